@@ -1,0 +1,128 @@
+//! The Unix calls that the standard library lacks. The engine's own are in `engine::disk`.
+
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use fs_err::os::unix::fs::OpenOptionsExt;
+use rustix::event::{PollFd, PollFlags};
+use rustix::fs::{Access, OFlags};
+use rustix::process::{Pid, Signal};
+
+/// Opens for reading. A named pipe in a file's place would otherwise wait for a writer for ever.
+pub fn open_without_waiting(path: &Path) -> io::Result<fs_err::File> {
+    fs_err::OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path)
+}
+
+/// Opens a file that only its owner may read, for appending.
+pub fn append_private(path: &Path) -> io::Result<fs_err::File> {
+    let flags = OFlags::NONBLOCK.bits() as i32;
+    fs_err::OpenOptions::new().append(true).create(true).mode(0o600).custom_flags(flags).open(path)
+}
+
+/// Sets a file's modification time to now.
+pub fn touch(path: &Path) -> io::Result<()> {
+    let now = rustix::fs::Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_NOW };
+    let times = rustix::fs::Timestamps { last_access: now, last_modification: now };
+    Ok(rustix::fs::utimensat(rustix::fs::CWD, path, &times, rustix::fs::AtFlags::empty())?)
+}
+
+pub fn is_executable(metadata: &std::fs::Metadata) -> bool {
+    metadata.permissions().mode() & 0o100 != 0
+}
+
+pub fn is_program(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && is_executable(&metadata))
+}
+
+/// Whether a file or directory is meant to be written: root could write a read-only one, but should not.
+pub fn is_writable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.permissions().readonly())
+        && rustix::fs::access(path, Access::WRITE_OK).is_ok()
+}
+
+pub fn set_nonblocking(fd: impl AsFd) -> io::Result<()> {
+    Ok(rustix::io::ioctl_fionbio(fd, true)?)
+}
+
+/// Sleeps until a descriptor is ready, a signal arrives or the time is up. Returns whether one is ready.
+pub fn wait_ready(readable: &[BorrowedFd], writable: &[BorrowedFd], timeout: Duration) -> bool {
+    let reads = readable.iter().map(|fd| PollFd::new(fd, PollFlags::IN));
+    let mut fds: Vec<_> = reads.chain(writable.iter().map(|fd| PollFd::new(fd, PollFlags::OUT))).collect();
+    rustix::event::poll(&mut fds, timeout.try_into().ok().as_ref()).is_ok_and(|ready| ready > 0)
+}
+
+/// Kills a child that leads its own process group, and all that it started.
+pub fn kill_group(child: &mut Child) {
+    let _ = rustix::process::kill_process_group(Pid::from_child(child), Signal::KILL);
+    let _ = child.wait();
+}
+
+/// Kills what is left of a process group and, where `/proc` tells, any process that got away from it with `home`
+/// as its home.
+pub fn kill_strays(group: Option<u32>, home: &Path) {
+    let pid = |number: u32| Pid::from_raw(number.try_into().ok()?);
+    let _ = group.and_then(pid).map(|group| rustix::process::kill_process_group(group, Signal::KILL));
+    let mark = [b"HOME=", home.as_os_str().as_encoded_bytes()].concat();
+    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let lives_there = || {
+            std::fs::read(entry.path().join("environ"))
+                .is_ok_and(|vars| vars.split(|byte| *byte == 0).any(|var| var == mark))
+        };
+        let stray = entry.file_name().to_str().and_then(|name| pid(name.parse().ok()?)).filter(|_| lives_there());
+        let _ = stray.map(|stray| rustix::process::kill_process(stray, Signal::KILL));
+    }
+}
+
+/// A descriptor that becomes readable when the child ends, where the system has such a thing.
+pub fn exit_signal(_child: &Child) -> Option<OwnedFd> {
+    #[cfg(target_os = "linux")]
+    return rustix::process::pidfd_open(Pid::from_child(_child), rustix::process::PidfdFlags::empty()).ok();
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
+/// Bytes that children can open by name for as long as this value lives. On Linux they never reach a disk.
+pub struct SharedBytes {
+    pub path: PathBuf,
+    #[cfg(target_os = "linux")]
+    _file: std::fs::File,
+    #[cfg(not(target_os = "linux"))]
+    _file: tempfile::NamedTempFile,
+}
+
+impl SharedBytes {
+    pub fn new(bytes: &[u8]) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        let (path, mut file) = {
+            let fd = rustix::fs::memfd_create("payload", rustix::fs::MemfdFlags::empty())?;
+            (format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&fd)).into(), std::fs::File::from(fd))
+        };
+        #[cfg(not(target_os = "linux"))]
+        let (path, mut file) = tempfile::NamedTempFile::new().map(|file| (file.path().to_owned(), file))?;
+        file.write_all(bytes)?;
+        Ok(Self { path, _file: file })
+    }
+}
+
+static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+/// From here on, Ctrl-C and its kin only set [`interrupted`], so that the caller can stop in good order.
+pub fn defer_interrupts() {
+    INTERRUPTED.get_or_init(|| {
+        let flag = Arc::new(AtomicBool::new(false));
+        for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM, signal_hook::consts::SIGHUP] {
+            let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+        }
+        flag
+    });
+}
+
+pub fn interrupted() -> bool {
+    INTERRUPTED.get().is_some_and(|flag| flag.load(Ordering::Relaxed))
+}

@@ -1,0 +1,419 @@
+//! The commands and their options.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::providers;
+use crate::registry::{Event, Target, Wiring};
+use crate::store::log::Verdict;
+
+const EXAMPLES: &str = "\
+Examples:
+  tama hooks plan                    See what an install would change
+  tama hooks install-release         Wire the hooks into every agent on this machine
+  tama doctor --live                 Prove that they fire in the real agents
+  tama log --verdict deny            Find out why a call was refused
+  tama hooks rollback                Undo the last change
+  tama hooks disable                 Switch everything off at once";
+
+/// A package manager for coding-agent hooks: declare a hook once, wire it into every agent, prove that it fires.
+#[derive(Parser)]
+#[command(name = "tama", version, long_version = long_version(), after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+fn long_version() -> &'static str {
+    match (env!("TAMA_BUILD_REVISION"), env!("TAMA_BUILD_DIRTY")) {
+        ("", _) => concat!(env!("CARGO_PKG_VERSION"), " (revision unknown)"),
+        (_, "true") => concat!(env!("CARGO_PKG_VERSION"), " (", env!("TAMA_BUILD_REVISION"), ", dirty)"),
+        _ => concat!(env!("CARGO_PKG_VERSION"), " (", env!("TAMA_BUILD_REVISION"), ")"),
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Act on this home, ignoring TAMA_HOME and the agents' directory variables
+    #[arg(long, global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// The source: a folder that holds shared-hooks/registry.json [env: TAMA_ROOT]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Do not look for a source from the working directory
+    #[arg(long, global = true)]
+    pub global: bool,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Apply without asking; required without a terminal
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+}
+
+fn target() -> impl TypedValueParser<Value = Target> {
+    let ids = PossibleValuesParser::new(providers::all().map(|provider| provider.id));
+    ids.try_map(|id| providers::find(&id).map(|provider| provider.target).map_err(|error| error.to_string()))
+}
+
+#[derive(Args)]
+pub struct Agents {
+    /// Choose providers; repeat it, or separate them with commas
+    #[arg(short = 'a', long, value_name = "ID", value_delimiter = ',', value_parser = target())]
+    pub provider: Vec<Target>,
+    /// Choose all eleven agents
+    #[arg(long)]
+    pub all: bool,
+}
+
+impl Agents {
+    pub fn chosen(&self) -> Vec<Target> {
+        let is_chosen = |provider: &&providers::Provider| {
+            self.provider.contains(&provider.target) || (self.all && provider.is_agent())
+        };
+        providers::all().filter(is_chosen).map(|provider| provider.target).collect()
+    }
+
+    /// Whether a report should show this provider.
+    pub fn admits(&self, target: Target) -> bool {
+        self.all || self.provider.is_empty() || self.provider.contains(&target)
+    }
+}
+
+#[derive(Args)]
+pub struct What {
+    /// A sealed release: a folder, an archive or an id. Without one, the source is sealed
+    pub release: Option<PathBuf>,
+    /// Refuse an archive unless one of these SSH keys has signed it
+    #[arg(long, value_name = "FILE", requires = "release")]
+    pub allowed_signers: Option<PathBuf>,
+    /// Connect no new Git hook
+    #[arg(long)]
+    pub session_control_only: bool,
+    #[command(flatten)]
+    pub agents: Agents,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Plan, install, inspect and undo the wiring
+    #[command(subcommand)]
+    Hooks(Hooks),
+    /// Start a project's source with the default guards or, with --global, your own
+    #[command(after_help = "Examples:\n  tama init -a claude,codex\n  tama init --global")]
+    Init {
+        #[command(flatten)]
+        agents: Agents,
+    },
+    /// Write a new hook
+    #[command(subcommand)]
+    Create(Create),
+    /// Add a hook from a folder, a Git URL or the built-ins
+    #[command(subcommand)]
+    Add(Add),
+    /// Take hooks out of the source and the wiring
+    Remove {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Merge upstream's changes into one hook, or all
+    #[command(after_help = "Examples:\n  tama update --check\n  tama update format@v2\n  tama update format --theirs")]
+    Update {
+        #[arg(value_name = "ID[@REV]")]
+        id: Option<String>,
+        /// Change nothing; fail if there is an update
+        #[arg(long)]
+        check: bool,
+        /// Settle conflicts by keeping your side
+        #[arg(long, conflicts_with = "theirs")]
+        ours: bool,
+        /// Settle conflicts by taking upstream's side
+        #[arg(long)]
+        theirs: bool,
+    },
+    /// List the hooks whose upstream has changed
+    Outdated,
+    /// Show your edits to a hook since it was added
+    Diff {
+        id: String,
+        /// Show what upstream has changed instead
+        #[arg(long)]
+        upstream: bool,
+    },
+    /// List the source's hooks
+    List {
+        /// The kind of package; hooks are the only one
+        #[arg(long = "type", value_name = "TYPE", value_parser = ["hook"])]
+        kind: Option<String>,
+        /// List the built-ins, with their rules
+        #[arg(long)]
+        available: bool,
+    },
+    /// Turn hand-written hooks into managed ones, and wire them into every agent
+    #[command(after_help = "Examples:\n  tama import\n  tama import -a claude\n  tama import --from claude --all")]
+    Import {
+        /// Read only these agents' configs [default: those chosen with --provider, else all]
+        #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = target())]
+        from: Vec<Target>,
+        #[command(flatten)]
+        agents: Agents,
+    },
+    /// Check that each installed hook would fire
+    #[command(after_help = "Examples:\n  tama doctor\n  tama doctor --live --provider claude --keep evidence")]
+    Doctor {
+        /// Start each real agent in a scratch home, against a scripted model
+        #[arg(long)]
+        live: bool,
+        /// Keep the evidence of the live runs in this folder
+        #[arg(long, value_name = "DIR", requires = "live")]
+        keep: Option<PathBuf>,
+        /// How long each agent may take
+        #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=590))]
+        timeout: u64,
+        #[command(flatten)]
+        agents: Agents,
+    },
+    /// Show past decisions
+    #[command(after_help = "Examples:\n  tama log --verdict deny --since 1h\n  tama log --hook protect-secrets --json")]
+    Log(LogFilter),
+    /// Run one hook on a payload from standard input
+    #[command(after_help = r#"Examples:
+  echo '{"tool_name":"Bash","tool_input":{"command":"cat .env"}}' | tama hook protect-secrets --explain"#)]
+    Hook {
+        /// A hook of the source, or a built-in
+        id: String,
+        /// Print what was read; decide nothing and run nothing
+        #[arg(long)]
+        explain: bool,
+        /// Whose payload it is [env: TAMA_PROVIDER] [default: claude]
+        #[arg(short = 'a', long, value_name = "ID", value_parser = target())]
+        provider: Option<Target>,
+    },
+    /// The dispatcher that agents call
+    RunHook {
+        /// Run the hooks of the project that the agent was started in
+        #[arg(long)]
+        project: bool,
+        event: Event,
+        /// What Git passed to its hook
+        arguments: Vec<OsString>,
+    },
+    /// Print a provider's wiring
+    #[command(subcommand)]
+    Provider(Provider),
+    /// Answer a question as JSON
+    #[command(subcommand)]
+    Request(Request),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man {
+        /// Write a page for every command into this folder
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Hooks {
+    /// Show what an install would change; write nothing
+    #[command(after_help = "Examples:\n  tama hooks plan --all\n  tama hooks plan --out reviewed.json")]
+    Plan {
+        #[command(flatten)]
+        what: What,
+        /// Save the plan, for `install-release --plan`
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        /// Fail if anything would change
+        #[arg(long)]
+        check: bool,
+    },
+    /// Seal the source, or take a sealed release, and wire it in one transaction
+    #[command(
+        alias = "install",
+        after_help = "Examples:\n  tama hooks install-release\n  tama hooks install-release -a claude,codex --yes\n  tama hooks install-release --plan reviewed.json"
+    )]
+    InstallRelease {
+        #[command(flatten)]
+        what: What,
+        /// Apply exactly this saved plan
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["release", "provider", "all", "session_control_only"])]
+        plan: Option<PathBuf>,
+    },
+    /// Go back one generation; repeat it to go further
+    Rollback {
+        /// Go to this generation instead
+        #[arg(long, value_name = "N")]
+        to: Option<u64>,
+    },
+    /// List the generations
+    History,
+    /// Remove the wiring, of all providers or of those chosen
+    Uninstall {
+        #[command(flatten)]
+        agents: Agents,
+        /// Also remove the runtime, the history and the log
+        #[arg(long, conflicts_with = "provider")]
+        purge: bool,
+    },
+    /// Show what is installed, and what has drifted
+    Status {
+        /// Fail on drift, or on source edits that are not installed
+        #[arg(long)]
+        check: bool,
+    },
+    /// Show which agent runs which hook
+    Coverage {
+        #[command(flatten)]
+        agents: Agents,
+    },
+    /// Switch one hook, or all, off at once, without touching a config
+    Disable { id: Option<String> },
+    /// Switch one hook, or all, back on
+    Enable { id: Option<String> },
+    /// Finish or undo an interrupted change
+    Recover,
+    /// Remove old generations, and the releases that only they need
+    Gc {
+        /// How many generations to keep
+        #[arg(long, value_name = "N", default_value_t = crate::engine::KEPT)]
+        keep: usize,
+    },
+    /// Build a release from the source
+    #[command(after_help = "Examples:\n  tama hooks seal\n  tama hooks seal --out dist --sign ~/.ssh/id_ed25519")]
+    Seal {
+        /// The folder to put it in [default: releases/ in the source]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        /// Write one reproducible tar file
+        #[arg(long)]
+        archive: bool,
+        /// Write an archive, and sign it with this SSH key
+        #[arg(long, value_name = "KEY")]
+        sign: Option<PathBuf>,
+    },
+    /// Check a release's digests
+    Verify {
+        /// A folder, an archive or an id [default: the installed release]
+        release: Option<PathBuf>,
+        /// Also check that one of these SSH keys has signed it
+        #[arg(long, value_name = "FILE", requires = "release")]
+        allowed_signers: Option<PathBuf>,
+    },
+    /// Check the source
+    Validate,
+    /// Show which events each provider honours
+    Matrix {
+        #[command(flatten)]
+        agents: Agents,
+    },
+    /// Print everything that tama knows of each provider
+    Spec,
+    /// Check whether a provider can run a hook
+    CheckPortability {
+        id: String,
+        #[arg(long, value_name = "PROVIDER", value_parser = target())]
+        target: Target,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Create {
+    /// Write a working script and its registry entry
+    #[command(after_help = "Examples:\n  tama create hook audit\n  tama create hook notes --event session_start")]
+    Hook {
+        id: String,
+        /// When it runs [default: pre_tool_use]
+        #[arg(long)]
+        event: Option<Event>,
+        #[command(flatten)]
+        agents: Agents,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Add {
+    /// Add a Tuff package, hooks of another tama source, a native fragment or a built-in
+    #[command(after_help = "Examples:
+  tama add hook block-unprompted-topics
+  tama add hook ./format ./lint
+  tama add hook https://example.com/team/hooks.git format@v1
+  tama add hook ./session-start -a claude --hook-file settings.json")]
+    Hook {
+        /// A folder, a Git URL or a built-in's name
+        source: String,
+        /// Which packages of the source [default: all], or more folders
+        #[arg(value_name = "NAME[@REV]")]
+        names: Vec<String>,
+        /// The agent's own fragment, inside the package's folder
+        #[arg(long, value_name = "FILE")]
+        hook_file: Option<String>,
+        #[command(flatten)]
+        agents: Agents,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Provider {
+    /// Print the hook block for the registry on standard input
+    #[command(
+        after_help = "Examples:\n  tama provider config --provider claude --dispatcher 'tama run-hook' --json < ~/.shared-hooks/registry.json"
+    )]
+    Config {
+        #[arg(short = 'a', long, value_name = "ID")]
+        provider: String,
+        /// The command that runs the dispatcher
+        #[arg(long, value_name = "COMMAND")]
+        dispatcher: String,
+        /// [default: the registry's, else per-hook]
+        #[arg(long)]
+        wiring: Option<Wiring>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Request {
+    /// Each agent's config path, and its mappings declared and installed
+    Coverage {
+        #[command(flatten)]
+        agents: Agents,
+    },
+}
+
+#[derive(Args)]
+pub struct LogFilter {
+    #[command(flatten)]
+    pub agents: Agents,
+    /// Only this event
+    #[arg(long)]
+    pub event: Option<Event>,
+    /// Only this hook
+    #[arg(long, value_name = "ID")]
+    pub hook: Option<String>,
+    /// Only this verdict
+    #[arg(long)]
+    pub verdict: Option<Verdict>,
+    /// Only reasons that hold this text
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+    /// From this time: an age such as 10m or 2d, a date, or a timestamp
+    #[arg(long, value_name = "TIME", value_parser = super::log::parse_time)]
+    pub since: Option<jiff::Timestamp>,
+    /// Up to this time
+    #[arg(long, value_name = "TIME", value_parser = super::log::parse_time)]
+    pub until: Option<jiff::Timestamp>,
+    /// Only what took at least this many milliseconds
+    #[arg(long, value_name = "MS")]
+    pub min_duration: Option<f64>,
+    /// How many of the newest records to show [default: 50; with --json, all]
+    #[arg(short = 'n', long, value_name = "N")]
+    pub limit: Option<usize>,
+}

@@ -1,0 +1,102 @@
+//! Which source, and with it which scope, a command acts on.
+
+use std::path::{Path, PathBuf};
+
+use super::args::Global;
+use super::out;
+use crate::base::{Env, Result, files, paths, text};
+use crate::engine::Engine;
+use crate::engine::inspect::Installation;
+use crate::engine::state::History;
+use crate::registry;
+use crate::release::{BINARIES, Origin, Source};
+
+pub struct Context<'a> {
+    pub env: &'a Env,
+    pub engine: Engine<'a>,
+    pub global: Global,
+}
+
+impl Context<'_> {
+    /// The source that `--root` or `TAMA_ROOT` names.
+    pub fn named_root(&self) -> Option<PathBuf> {
+        let root = paths::resolve(
+            &self.env.cwd,
+            self.global.root.clone().or_else(|| Env::var("TAMA_ROOT").map(PathBuf::from))?,
+        );
+        Some(paths::real(&root).unwrap_or(root))
+    }
+
+    /// The source at or above the working directory, if nothing says otherwise.
+    pub fn searched_root(&self) -> Option<&Path> {
+        (self.named_root().is_none() && !self.global.global).then(|| Source::search(&self.env.cwd))?
+    }
+
+    fn near_root(&self) -> Option<PathBuf> {
+        self.named_root().or_else(|| self.searched_root().map(Path::to_owned))
+    }
+
+    pub fn source(&self) -> Result<Source> {
+        self.near_root().map_or_else(|| self.user_source(), |root| Source::load(self.env, &root))
+    }
+
+    /// The installed generation's source, else the user's own folder, else the embedded default.
+    pub fn user_source(&self) -> Result<Source> {
+        let history = self.engine.history(None)?;
+        let origin =
+            history.installed().map(|installed| (installed, installed.source.map(|path| self.env.home.join(path))));
+        match origin {
+            Some((_, Origin::Directory(root))) if Source::exists_at(&root) => Source::load(self.env, &root),
+            // Falling back to the default would replace the user's hooks without a word.
+            Some((installed, origin @ (Origin::Directory(_) | Origin::Release))) => {
+                origin.dir().iter().for_each(|root| {
+                    out::note(format!("the source {} is gone; using the installed copy", root.display()))
+                });
+                let mut release = self
+                    .engine
+                    .release_of(installed)
+                    .map_err(|error| error.hint("install the release again, or name a source with --root"))?;
+                release.files.remove(BINARIES);
+                Source::from_files(Origin::Release, release.files)
+            }
+            _ => Some(self.env.config_home().join("tama"))
+                .filter(|root| Source::exists_at(root))
+                .map_or_else(Source::embedded, |root| Source::load(self.env, &root)),
+        }
+    }
+
+    /// The project that the command is about. A broken registry still tells, so that rollback can mend it.
+    pub fn project(&self) -> Option<PathBuf> {
+        self.near_root().filter(|root| {
+            let whole = files::read_text(&root.join(registry::FILE)).ok().flatten().unwrap_or_default();
+            let parsed = serde_json::from_str::<serde_json::Value>(text::strip_bom(&whole));
+            parsed.map_or_else(|_| whole.contains("\"project\""), |registry| registry["scope"] == "project")
+        })
+    }
+
+    pub fn history(&self) -> Result<History> {
+        self.engine.history(self.project().as_deref())
+    }
+
+    /// For commands that only read: waits out a change that is under way, and says so if one was interrupted.
+    pub fn settle(&self) {
+        if self.engine.has_journal() {
+            drop(self.engine.lock(waiting));
+            if self.engine.has_journal() {
+                out::note("a change was interrupted, and recovery is needed: run `tama hooks recover`");
+            }
+        }
+    }
+
+    /// What is installed in this scope or, if nothing is, what the source would install.
+    pub fn installation(&self) -> Result<Installation> {
+        self.settle();
+        let history = self.history()?;
+        let source = (history.project.is_some() || history.installed().is_none()).then(|| self.source()).transpose()?;
+        self.engine.installation(history, source.as_ref())
+    }
+}
+
+pub fn waiting(lock: &Path) {
+    out::note(format!("waiting for another tama command, which holds the lock {}", lock.display()));
+}

@@ -1,0 +1,129 @@
+//! `tama doctor`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::args::Agents;
+use super::context::Context;
+use super::out::{self, BAD, DIM, GOOD, NOTE, Out, PLAIN, WARN, cell};
+use super::{Passed, log};
+use crate::base::{Error, sys};
+use crate::doctor::live::{Check, State, Trial};
+use crate::doctor::{self, Finding};
+use crate::providers;
+use crate::registry::Scope;
+
+pub fn findings(out: &mut Out, findings: &[Finding]) {
+    if !findings.is_empty() {
+        out.heading("Findings");
+    }
+    for finding in findings {
+        let (style, label) = if finding.fatal { (BAD, "  will not fire: ") } else { (WARN, "  warning: ") };
+        let provider = finding.provider.map(|provider| format!("{provider}: ")).unwrap_or_default();
+        let path = finding.path.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default();
+        out.put(style, label)
+            .line(PLAIN, format_args!("{provider}{path}{}", finding.cause))
+            .put(NOTE, "    fix: ")
+            .line(PLAIN, &finding.fix);
+    }
+}
+
+pub fn examine(context: &Context, agents: &Agents) -> Passed {
+    let engine = &context.engine;
+    let mut installations = vec![context.installation()?];
+    // In a project the user's own hooks fire too, and the project's settings can switch them off.
+    if installations[0].history.project.is_some() {
+        installations.push(engine.installation(engine.history(None)?, None)?);
+    }
+    let (mut out, mut scopes, mut healthy) = (Out::new(), Vec::new(), true);
+    for mut installation in installations {
+        installation.seats.retain(|seat| agents.admits(seat.provider.target));
+        if installation.seats.is_empty() {
+            continue;
+        }
+        let found = doctor::examine(engine, &installation, true)?;
+        let checkups = doctor::checkups(engine, &installation, &found);
+        let level = |holds: bool| if holds { cell(GOOD, "yes") } else { cell(BAD, "NO") };
+        let rows = checkups.iter().map(|c| {
+            let seen = cell(DIM, c.last_seen.map_or("never".into(), log::age));
+            vec![
+                cell(PLAIN, c.provider),
+                cell(PLAIN, c.declared),
+                level(c.wired),
+                level(c.loadable),
+                level(c.enabled),
+                level(c.runnable),
+                seen,
+                cell(DIM, "not tried"),
+            ]
+        });
+        out.heading(format_args!("In {} scope", installation.history.scope().name()));
+        out.table(&["AGENT", "DECLARED", "WIRED", "LOADABLE", "ENABLED", "RUNNABLE", "LAST SEEN", "PROVEN LIVE"], rows);
+        findings(&mut out, &found);
+        healthy &= !found.iter().any(|finding| finding.fatal);
+        scopes.push(json!({ "scope": installation.history.scope(), "agents": checkups, "findings": found }));
+    }
+    let closing = match (scopes.is_empty(), healthy) {
+        (true, _) => "Nothing is installed. `tama hooks install-release` wires the default guards.",
+        (_, true) => "Every installed hook should fire. `tama doctor --live` proves it in the real agents.",
+        (_, false) => "Some installed hooks will not fire.",
+    };
+    if context.global.json {
+        Out::json(&json!({ "healthy": healthy, "scopes": scopes }))
+    } else {
+        out.heading(closing).print()
+    }?;
+    Ok(healthy)
+}
+
+pub fn live(context: &Context, agents: &Agents, keep: Option<&Path>, seconds: u64) -> Passed {
+    let (tama, mut proofs) = (std::env::current_exe()?, Vec::new());
+    for provider in providers::agents().filter(|provider| agents.admits(provider.target) && !sys::interrupted()) {
+        if provider.launch.is_some() && provider.program.and_then(crate::base::Env::which).is_some() {
+            out::note(format!("starting {} in a scratch home", provider.name));
+        }
+        let keep = keep.map(|dir| dir.join(provider.id));
+        let trial = Trial {
+            provider,
+            tama: &tama,
+            checks: &Check::CANARY,
+            scope: Scope::User,
+            wired: true,
+            timeout: Duration::from_secs(seconds),
+            keep,
+        };
+        let proof = trial.run()?;
+        let mut out = Out::new();
+        let style = match proof.state {
+            State::Passed => GOOD,
+            State::Absent | State::Undrivable => DIM,
+            _ => BAD,
+        };
+        let version = proof.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+        out.put(PLAIN, format_args!("{}{version}: ", provider.id))
+            .line(style, json!(proof.state).as_str().unwrap_or_default());
+        proof.checks.iter().for_each(|check| {
+            _ = out
+                .put(if check.passed { GOOD } else { BAD }, if check.passed { "  yes  " } else { "  NO   " })
+                .line(PLAIN, &check.check)
+        });
+        proof.detail.iter().for_each(|detail| _ = out.line(DIM, format_args!("  {detail}")));
+        if !context.global.json {
+            out.print()?;
+        }
+        proofs.push(proof);
+    }
+    if context.global.json {
+        Out::json(&proofs)?;
+    }
+    let is_excused = |state| state == State::Undrivable || (state == State::Absent && agents.provider.is_empty());
+    match () {
+        () if sys::interrupted() => Err(Error::new("interrupted, which is no pass")),
+        () if proofs.iter().all(|proof| matches!(proof.state, State::Absent | State::Undrivable)) => {
+            Err(Error::new("no agent was started, so nothing is proven"))
+        }
+        () => Ok(proofs.iter().all(|proof| proof.state == State::Passed || is_excused(proof.state))),
+    }
+}

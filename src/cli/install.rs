@@ -1,0 +1,120 @@
+//! `hooks plan`, `install-release`, `rollback` and `uninstall`.
+
+use std::path::Path;
+
+use super::args::{Agents, What};
+use super::context::Context;
+use super::out::{self, GOOD, Out};
+use super::{Passed, plan_view, releases};
+use crate::base::{Error, Result, files, paths};
+use crate::engine::{Choice, Plan, Recipe, SavedPlan};
+use crate::packages::Draft;
+use crate::release::{Origin, Source};
+
+/// What the command line asks for, with the source if that is what is to be installed.
+fn recipe(context: &Context, what: &What) -> Result<(Recipe, Option<Source>)> {
+    let source = what.release.is_none().then(|| context.source()).transpose()?;
+    let recipe = Recipe {
+        source: source.as_ref().map_or(Origin::Release, |source| source.origin.clone()),
+        release_path: what.release.as_deref().map(|given| releases::locate(context, given)).transpose()?,
+        allowed_signers: what.allowed_signers.as_ref().map(|path| paths::resolve(&context.env.cwd, path)),
+        choice: Choice { providers: what.agents.chosen(), session_control_only: what.session_control_only },
+    };
+    Ok((recipe, source))
+}
+
+fn cook(context: &Context, recipe: &Recipe, source: Option<Source>) -> Result<Plan> {
+    let engine = &context.engine;
+    let (goal, history) = if let Some(path) = &recipe.release_path {
+        let (release, _) = releases::open(path, recipe.allowed_signers.as_deref())?;
+        release.check_installable().map_err(|error| error.path(path))?;
+        let history = engine.history(None)?;
+        (engine.install(&history, release, Origin::Release, &recipe.choice), history)
+    } else {
+        let reload = || match &recipe.source {
+            Origin::Directory(root) => Source::load(context.env, root),
+            Origin::Embedded => Source::embedded(),
+            Origin::Release => context.user_source(),
+        };
+        let source = source.map_or_else(reload, Ok)?;
+        let history = engine.history(source.project())?;
+        (Draft::new(context.env, source).into_goal(engine, &history, "install", &recipe.choice)?, history)
+    };
+    if goal.seats.is_empty() && history.installed().is_none() && !recipe.choice.session_control_only {
+        return Err(Error::new("no agent was found, and none was named")
+            .hint("name some with --provider ID, or all with --all"));
+    }
+    engine.plan(history, goal)
+}
+
+pub fn plan(context: &Context, what: &What, save: Option<&Path>, check: bool) -> Passed {
+    context.settle();
+    let (recipe, source) = recipe(context, what)?;
+    let mut plan = cook(context, &recipe, source)?;
+    plan.report.notes.extend(context.switches_source(&plan).map(|warning| warning.to_string()));
+    if context.global.json { Out::json(&plan.report) } else { plan_view::render(Out::new(), &plan.report).print() }?;
+    if !plan.report.obstacles.is_empty() {
+        return Err(Error(plan.report.obstacles));
+    }
+    if let Some(path) = save {
+        fs_err::write(path, files::to_json(&SavedPlan::new(&context.engine, &plan, recipe))?)?;
+        out::note(format!("saved; apply it with `tama hooks install-release --plan {}`", path.display()));
+    }
+    Ok(!(check && plan.report.changed))
+}
+
+pub fn install(context: &Context, what: &What, saved: Option<&Path>) -> Passed {
+    let saved = saved.map(SavedPlan::read).transpose()?;
+    let mut make = || {
+        let Some(saved) = &saved else {
+            return recipe(context, what).and_then(|(recipe, source)| cook(context, &recipe, source));
+        };
+        saved.check_inputs(&context.engine)?;
+        let plan = cook(context, &saved.recipe, None)?;
+        saved.check_result(&plan).map(|()| plan)
+    };
+    context.change(&mut make).map(|_| true)
+}
+
+pub fn rollback(context: &Context, to: Option<u64>) -> Passed {
+    let mut make = || {
+        let history = context.history()?;
+        let goal = context.engine.rollback(&history, to)?;
+        context.engine.plan(history, goal)
+    };
+    context.change(&mut make).map(|_| true)
+}
+
+pub fn uninstall(context: &Context, agents: &Agents, purge: bool) -> Passed {
+    let engine = &context.engine;
+    let mut make = || {
+        // A purge is the way out of a damaged state, so it does without what it cannot read.
+        let history = context.history().or_else(|error| {
+            if purge { engine.history_without_records(context.project().as_deref()) } else { Err(error) }
+        })?;
+        let goal = engine.uninstall(&history, &agents.provider)?;
+        let mut plan = engine.plan(history, goal)?;
+        let note = match (purge, plan.report.scope.is_user()) {
+            (true, true) => Some(format!(
+                "{} will be removed, with the runtime, the history and the log; restart any running agent",
+                engine.store.dir.display()
+            )),
+            (false, true) if plan.report.changed && plan.report.providers.is_empty() => Some(
+                "the runtime stays for agents that are still running, and passes everything; --purge removes it".into(),
+            ),
+            _ => None,
+        };
+        plan.report.notes.extend(note.filter(|_| engine.store.dir.exists()));
+        Ok(plan)
+    };
+    if let (plan, Some(locked)) = context.change(&mut make)?
+        && purge
+    {
+        if !plan.report.changed {
+            context.confirm("Remove it?")?;
+        }
+        engine.purge(&locked, &plan.history)?;
+        Out::errors().line(GOOD, "Purged.").eprint();
+    }
+    Ok(true)
+}

@@ -1,0 +1,120 @@
+//! The command line. Results go to standard output, and all else to standard error.
+
+mod args;
+mod change;
+mod context;
+mod doctor;
+mod hook;
+mod install;
+mod log;
+mod out;
+mod packages;
+mod plan_view;
+mod provider;
+mod releases;
+mod spec;
+mod status;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command, Hooks, Request};
+use self::context::Context;
+use self::out::Out;
+use crate::base::{Env, Result};
+use crate::engine::Engine;
+use crate::engine::disk::RealDisk;
+use crate::registry::{Event, Scope};
+use crate::runtime;
+
+/// Whether a command's check held. A command that checks nothing passes.
+type Passed = Result<bool>;
+
+pub fn main() -> ExitCode {
+    if let Some(status) = dispatch_directly() {
+        return status;
+    }
+    let Cli { global, command } = Cli::parse();
+    if let Command::RunHook { project, event, arguments } = command {
+        return runtime::run(event, if project { Scope::Project } else { Scope::User }, arguments);
+    }
+    let ran = Env::new(global.home.as_deref()).and_then(|env| {
+        let disk = RealDisk::for_home(&env.home);
+        run(&Context { env: &env, engine: Engine::new(&env, &disk), global }, command)
+    });
+    ran.unwrap_or_else(|error| {
+        out::report(&error);
+        ExitCode::FAILURE
+    })
+}
+
+/// The dispatcher runs before every tool call, and building clap's tree would cost as much as all of its work.
+fn dispatch_directly() -> Option<ExitCode> {
+    let mut args = std::env::args_os().skip(1).peekable();
+    args.next_if(|word| word == "run-hook")?;
+    let scope = args.next_if(|word| word == "--project").map_or(Scope::User, |_| Scope::Project);
+    let event = Event::parse(args.next()?.to_str()?).filter(|event| event.is_git() || args.peek().is_none())?;
+    Some(runtime::run(event, scope, args.collect()))
+}
+
+fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    let passed = match command {
+        Command::Hooks(hooks) => match hooks {
+            Hooks::Plan { what, out, check } => install::plan(context, &what, out.as_deref(), check),
+            Hooks::InstallRelease { what, plan } => install::install(context, &what, plan.as_deref()),
+            Hooks::Rollback { to } => install::rollback(context, to),
+            Hooks::Uninstall { agents, purge } => install::uninstall(context, &agents, purge),
+            Hooks::Recover => change::recover(context),
+            Hooks::Gc { keep } => releases::gc(context, keep),
+            Hooks::History => status::history(context),
+            Hooks::Seal { out, archive, sign } => releases::seal(context, out, archive, sign.as_deref()),
+            Hooks::Verify { release, allowed_signers } => {
+                releases::verify(context, release.as_deref(), allowed_signers.as_deref())
+            }
+            Hooks::Validate => releases::validate(context),
+            Hooks::Status { check } => status::status(context, check),
+            Hooks::Coverage { agents } => status::coverage(context, &agents, context.global.json),
+            Hooks::Disable { id } => hook::switch(context, id.as_deref(), false),
+            Hooks::Enable { id } => hook::switch(context, id.as_deref(), true),
+            Hooks::Matrix { agents } => spec::matrix(context, &agents),
+            Hooks::Spec => spec::spec(context),
+            Hooks::CheckPortability { id, target } => spec::portability(context, &id, target),
+        },
+        Command::Request(Request::Coverage { agents }) => status::coverage(context, &agents, true),
+        Command::Provider(args::Provider::Config { provider, dispatcher, wiring }) => {
+            provider::config(context, &provider, &dispatcher, wiring)
+        }
+        Command::RunHook { .. } => unreachable!("it needs no context, and has been run"),
+        Command::Hook { id, explain, provider } => return hook::try_hook(context, &id, explain, provider),
+        Command::Init { agents } => packages::init(context, &agents),
+        Command::Create(args::Create::Hook { id, event, agents }) => packages::create(context, &id, event, &agents),
+        Command::Add(args::Add::Hook { source, names, hook_file, agents }) => {
+            packages::add(context, &source, &names, hook_file.as_deref(), &agents)
+        }
+        Command::Remove { ids } => packages::remove(context, &ids),
+        Command::Update { id, check: true, .. } => packages::outdated(context, id.as_deref(), true),
+        Command::Update { id, ours, theirs, .. } => packages::update(context, id.as_deref(), ours, theirs),
+        Command::Outdated => packages::outdated(context, None, false),
+        Command::Diff { id, upstream } => packages::diff(context, &id, upstream),
+        Command::List { available, .. } => packages::list(context, available),
+        Command::Import { from, agents } => packages::import(context, &from, &agents),
+        Command::Doctor { live: false, agents, .. } => doctor::examine(context, &agents),
+        Command::Doctor { agents, keep, timeout, .. } => doctor::live(context, &agents, keep.as_deref(), timeout),
+        Command::Log(filter) => log::show(context, &filter),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tama", &mut script);
+            Out::verbatim(&String::from_utf8_lossy(&script)).print()
+        }
+        Command::Man { out: Some(dir) } => Ok(fs_err::create_dir_all(&dir)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), dir))
+            .map(|()| true)?),
+        Command::Man { out: None } => {
+            let mut page = Vec::new();
+            clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+            Out::verbatim(&String::from_utf8_lossy(&page)).print()
+        }
+    }?;
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,261 @@
+//! The package commands.
+
+use serde_json::json;
+
+use super::args::Agents;
+use super::context::Context;
+use super::out::{self, BOLD, DIM, GOOD, Out, PLAIN, WARN, cell};
+use super::{Passed, plan_view};
+use crate::base::{Error, Result, text};
+use crate::engine::{Choice, Plan};
+use crate::gates;
+use crate::packages::{self, Draft, Freshness, Request, Side, Upstreams};
+use crate::providers;
+use crate::registry::{Builtin, Event, Scope, Target};
+use crate::release::lock::Lock;
+use crate::store::switches::Disabled;
+
+fn plan(context: &Context, draft: Draft, action: &str, providers: Vec<Target>) -> Result<Plan> {
+    let history = context.engine.history(draft.project())?;
+    let goal = draft.into_goal(
+        &context.engine,
+        &history,
+        &text::shorten(action, 60),
+        &Choice { providers, ..Choice::default() },
+    )?;
+    let mut plan = context.engine.plan(history, goal)?;
+    plan.report.notes.extend(
+        plan.report
+            .providers
+            .is_empty()
+            .then(|| "no agent was found, so nothing is wired; name one with --provider ID".into()),
+    );
+    Ok(plan)
+}
+
+/// Edits the source with `edit`, which names what it did, and installs the result.
+fn edit(context: &Context, providers: &[Target], mut edit: impl FnMut(&mut Draft) -> Result<String>) -> Result<Plan> {
+    let mut make = || {
+        let mut draft = Draft::new(context.env, context.source()?);
+        let action = edit(&mut draft)?;
+        plan(context, draft, &action, providers.to_vec())
+    };
+    context.change(&mut make).map(|(plan, _)| plan)
+}
+
+pub fn init(context: &Context, agents: &Agents) -> Passed {
+    let env = context.env;
+    let mut make = || {
+        let draft = if context.global.global {
+            Draft::start(env, context.named_root().unwrap_or_else(|| env.config_home().join("tama")), None)?
+        } else {
+            let root = context.named_root().unwrap_or(env.cwd.clone());
+            if env.home.starts_with(&root) {
+                return Err(Error::new("this is your home, not a project")
+                    .path(root)
+                    .hint("`tama init --global` starts your own source"));
+            }
+            let is_used_here = |agent: &providers::Provider| {
+                agent.config.locate(env, Some(&root)).iter().any(|(path, _)| path.exists())
+                    || root.join(agent.config.dir).is_dir()
+            };
+            let found = providers::agents()
+                .filter(|agent| agent.has_scope(Scope::Project) && (agent.is_present(env) || is_used_here(agent)));
+            let found = found.map(|agent| agent.target).filter(|_| agents.chosen().is_empty()).collect();
+            Draft::start(env, root, Some(found))?
+        };
+        plan(context, draft, "init", agents.chosen())
+    };
+    context.change(&mut make).map(|_| true)
+}
+
+pub fn create(context: &Context, id: &str, event: Option<Event>, agents: &Agents) -> Passed {
+    let mut trial = String::new();
+    let plan = edit(context, &agents.chosen(), |draft| {
+        trial = draft.create(id, event, &agents.provider)?;
+        Ok(format!("create {id}"))
+    })?;
+    let wired = plan.next.seats.iter().filter(|seat| agents.admits(seat.provider));
+    let root = plan.history.project.as_deref().unwrap_or("".as_ref());
+    let paths = wired.clone().flat_map(|seat| &seat.files).map(|owned| context.env.home.join(&owned.path));
+    let paths = text::join(paths.map(|path| path.strip_prefix(root).unwrap_or(&path).display().to_string()), ", ");
+    let mut out = if context.global.json { Out::errors() } else { Out::new() };
+    out.line(
+        GOOD,
+        format_args!(
+            "created and tracked hook '{id}' ({}) -> {paths}",
+            text::join(wired.map(|seat| seat.provider), ", ")
+        ),
+    );
+    out.put(DIM, "try it: ").line(BOLD, trial);
+    if !context.global.json {
+        return out.print();
+    }
+    out.eprint();
+    Ok(true)
+}
+
+pub fn add(context: &Context, source: &str, names: &[String], hook_file: Option<&str>, agents: &Agents) -> Passed {
+    let is_folder = |word: &str| context.env.cwd.join(word).is_dir();
+    let is_own_source = |name: &&String| {
+        is_folder(source)
+            && is_folder(name)
+            && !is_folder(&format!("{source}/{name}"))
+            && (name.contains('/') || names.len() > 1)
+    };
+    let request = |source, name| Request { source, name, hook_file, only: &agents.provider };
+    let requests: Vec<_> = if names.iter().all(|name| is_own_source(&name) || name.starts_with('/'))
+        && names.iter().all(|name| is_folder(name))
+    {
+        std::iter::once(source).chain(names.iter().map(String::as_str)).map(|source| request(source, None)).collect()
+    } else {
+        names.iter().map(|name| request(source, Some(name))).collect()
+    };
+    let add_all = |draft: &mut Draft| {
+        let ids = requests.iter().map(|request| draft.add(request)).collect::<Result<Vec<_>>>()?;
+        Ok(format!("add {}", ids.concat().join(", ")))
+    };
+    edit(context, &agents.chosen(), add_all).map(|_| true)
+}
+
+pub fn remove(context: &Context, ids: &[String]) -> Passed {
+    edit(context, &[], |draft| {
+        ids.iter().try_for_each(|id| draft.remove(id)).map(|()| format!("remove {}", ids.join(", ")))
+    })
+    .map(|_| true)
+}
+
+pub fn update(context: &Context, which: Option<&str>, ours: bool, theirs: bool) -> Passed {
+    let side = ours.then_some(Side::Ours).or(theirs.then_some(Side::Theirs));
+    let mut upstreams = Upstreams::new(context.env, &context.source()?);
+    edit(context, &[], |draft| {
+        Ok(format!("update {}", draft.update(&mut upstreams, which, side)?.join(", ")).trim().to_owned())
+    })
+    .map(|_| true)
+}
+
+pub fn import(context: &Context, from: &[Target], agents: &Agents) -> Passed {
+    let engine = &context.engine;
+    let named = if from.is_empty() { &agents.provider } else { from };
+    let from: Vec<_> = providers::all()
+        .filter(|provider| if named.is_empty() { provider.is_agent() } else { named.contains(&provider.target) })
+        .collect();
+    let mut make = || {
+        let mut draft = Draft::new(context.env, context.source()?);
+        let history = engine.history(draft.project())?;
+        let imported = draft.import(engine, &history, &from)?;
+        if imported.imports.is_empty() {
+            imported.notes.iter().for_each(out::note);
+            return Err(Error::new("there is no hand-written hook that can be imported"));
+        }
+        // The hooks go to the agents that an install would choose, and always back to those that they came from.
+        let mut providers: Vec<_> =
+            engine.targets(&history, &draft.source().registry, &[]).into_iter().chain(agents.chosen()).collect();
+        providers.extend(imported.imports.iter().map(|import| import.provider));
+        providers.sort();
+        providers.dedup();
+        let mut goal = draft.into_goal(engine, &history, "import", &Choice { providers, ..Choice::default() })?;
+        goal.imports.extend(imported.imports);
+        let mut plan = engine.plan(history, goal)?;
+        plan.report.notes.extend(imported.notes);
+        Ok(plan)
+    };
+    context.change(&mut make).map(|_| true)
+}
+
+pub fn outdated(context: &Context, id: Option<&str>, check: bool) -> Passed {
+    let source = context.source()?;
+    let all = Upstreams::new(context.env, &source).freshness(&source, id)?;
+    let stale: Vec<_> = all.iter().filter(|hook| hook.outdated).collect();
+    let revision = |revision: &Option<String>| {
+        revision.as_deref().map_or("-".into(), |commit| commit.chars().take(12).collect::<String>())
+    };
+    let row = |hook: &&Freshness| {
+        vec![
+            cell(PLAIN, &hook.id),
+            cell(DIM, revision(&hook.revision)),
+            cell(WARN, revision(&hook.latest)),
+            cell(PLAIN, &hook.origin),
+        ]
+    };
+    match () {
+        () if context.global.json => Out::json(&stale),
+        () if stale.is_empty() => Out::new()
+            .line(GOOD, format_args!("Up to date: {} with an upstream.", text::count(all.len(), "hook")))
+            .print(),
+        () => Out::new().table(&["HOOK", "LOCKED", "LATEST", "ORIGIN"], stale.iter().map(row)).print(),
+    }?;
+    Ok(!check || stale.is_empty())
+}
+
+pub fn diff(context: &Context, id: &str, upstream: bool) -> Passed {
+    let source = context.source()?;
+    let changes = if upstream {
+        Upstreams::new(context.env, &source)
+            .freshness(&source, Some(id))?
+            .into_iter()
+            .flat_map(|hook| hook.changes)
+            .collect()
+    } else {
+        let installed = context
+            .engine
+            .history(source.project())?
+            .installed()
+            .and_then(|generation| context.engine.release_of(generation).ok());
+        packages::local_changes(&source, id, installed.as_ref())?
+    };
+    let mut out = Out::new();
+    plan_view::file_diffs(&mut out, &changes);
+    if context.global.json { Out::json(&changes) } else { out.print() }
+}
+
+pub fn list(context: &Context, available: bool) -> Passed {
+    if available {
+        return built_ins(context);
+    }
+    let source = context.source()?;
+    let (lock, disabled) = (Lock::of(&source)?, Disabled::read(&context.engine.store)?);
+    let origin = |id: &str| lock.get(id).and_then(|locked| locked.origin.as_ref());
+    let hooks = source.registry.hooks.iter().map(|hook| (hook, hook.is_enabled() && !disabled.contains(&hook.id)));
+    if context.global.json {
+        let row = |(hook, enabled): (&crate::registry::Hook, bool)| json!({ "id": hook.id, "type": "hook", "description": hook.description, "events": hook.events(), "runs": hook.describe(), "enabled": enabled, "origin": origin(&hook.id) });
+        return Out::json(&hooks.map(row).collect::<Vec<_>>());
+    }
+    let rows = hooks.map(|(hook, enabled)| {
+        let from = origin(&hook.id)
+            .map_or(if hook.builtin.is_some() { "built-in" } else { "local" }, |origin| &origin.location);
+        let described = hook.description.as_ref().map(|text| format!("  # {text}")).unwrap_or_default();
+        vec![
+            cell(PLAIN, &hook.id),
+            if enabled { cell(GOOD, "on") } else { cell(WARN, "off") },
+            cell(DIM, from),
+            cell(PLAIN, hook.describe() + &described),
+        ]
+    });
+    let mut out = Out::new();
+    out.table(&["HOOK", "STATE", "FROM", "RUNS"], rows);
+    let unused = Builtin::ALL
+        .into_iter()
+        .filter(|builtin| !source.registry.hooks.iter().any(|hook| hook.builtin == Some(*builtin)));
+    let unused = text::join(unused.map(Builtin::name), ", ");
+    out.print()?;
+    if !unused.is_empty() {
+        out::note(format!("built-ins that `tama add hook NAME` can add: {unused}"));
+    }
+    Ok(true)
+}
+
+fn built_ins(context: &Context) -> Passed {
+    if context.global.json {
+        let row = |builtin: Builtin| json!({ "id": builtin.name(), "description": builtin.summary(), "events": builtin.events(), "rules": gates::rules(builtin).collect::<Vec<_>>() });
+        return Out::json(&Builtin::ALL.map(row));
+    }
+    let mut out = Out::new();
+    for builtin in Builtin::ALL {
+        out.heading(builtin.name()).line(PLAIN, builtin.summary()).table(
+            &[],
+            gates::rules(builtin).map(|rule| vec![cell(DIM, format!("  {}", rule.id)), cell(PLAIN, rule.reason)]),
+        );
+    }
+    out.print()
+}

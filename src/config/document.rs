@@ -1,0 +1,154 @@
+//! A parsed config file, whatever its syntax.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::grammar::Wired;
+use super::reconcile::{Fate, reconcile};
+use super::splice::{self, Splice};
+use super::{Entry, Scaffold, json, json_edit, toml};
+use crate::base::{Error, Result, files, text};
+use crate::providers::Provider;
+use crate::providers::files::Syntax;
+use crate::registry::Scope;
+
+pub struct Document<'a> {
+    pub(super) provider: &'static Provider,
+    pub(super) bare: bool,
+    /// The text after its byte order mark, which all offsets count from.
+    pub(super) body: &'a str,
+    bom: &'a str,
+    pub(super) tree: Tree<'a>,
+    /// Every handler, in the order of the file.
+    pub found: Vec<Found>,
+    /// Why the agent would not load the file, although tama can read it.
+    pub(super) faults: Vec<Error>,
+}
+
+pub(super) enum Tree<'a> {
+    /// None for a file that holds no value.
+    Json(Option<jsonc_parser::ast::Object<'a>>),
+    Toml(toml::Outline),
+}
+
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub entry: Entry,
+    /// Its place in the event's array, and in its group.
+    pub item: usize,
+    pub index: usize,
+    /// No other handler shares its group.
+    pub alone: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Edited {
+    /// None if the file should go.
+    pub text: Option<String>,
+    pub scaffold: Scaffold,
+    /// Splices that turn the new text back into the old.
+    pub undo: Vec<Splice>,
+}
+
+impl<'a> Document<'a> {
+    /// Fails if the hooks cannot be told apart with certainty. A missing file is an empty text.
+    pub fn parse(provider: &'static Provider, bare: bool, whole: &'a str) -> Result<Self> {
+        let body = text::strip_bom(whole);
+        let bom = &whole[..whole.len() - body.len()];
+        let mut document =
+            Self { provider, bare, body, bom, tree: Tree::Json(None), found: Vec::new(), faults: Vec::new() };
+        match provider.config.syntax {
+            Syntax::Toml => toml::read(&mut document)?,
+            syntax => json::read(&mut document, syntax, !bom.is_empty())?,
+        }
+        Ok(document)
+    }
+
+    /// Fails if the agent would drop the file, or not start.
+    pub fn check_loadable(&self) -> Result<()> {
+        Error::gather(self.faults.iter().take(20).cloned())
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.found.iter().map(|found| &found.entry)
+    }
+
+    /// The entries whose command is this provider's wiring in this scope.
+    pub fn wired(&self, scope: Scope) -> impl Iterator<Item = (&Found, Wired<'_>)> {
+        let read = |found| Some((found, Wired::parse(Found::command(found)?)?));
+        self.found
+            .iter()
+            .filter_map(read)
+            .filter(move |(_, wired)| wired.provider == self.provider.target && wired.scope() == scope)
+    }
+
+    /// Whether the file names the event, even with nothing under it.
+    pub fn has_event(&self, event: &str) -> bool {
+        json::event_map(self).is_some_and(|events| events.get(event).is_some())
+    }
+
+    /// Makes the entries that `owns` picks out equal to `wanted`, and proves that nothing else changed.
+    pub fn edit(&self, owns: &dyn Fn(&Entry) -> bool, wanted: &[Entry], mut scaffold: Scaffold) -> Result<Edited> {
+        let changes = reconcile(&self.found, owns, wanted);
+        let splices = match &self.tree {
+            _ if changes.append.is_empty() && changes.fates.iter().all(|fate| *fate == Fate::Keep) => Vec::new(),
+            Tree::Json(root) => json_edit::splices(self, root.as_ref(), &changes, &mut scaffold)?,
+            Tree::Toml(outline) => toml::splices(self, outline, &changes, wanted, &mut scaffold)?,
+        };
+        let unchanged = splices.is_empty();
+        let shift = |splice: Splice| Splice {
+            start: splice.start + self.bom.len(),
+            end: splice.end + self.bom.len(),
+            ..splice
+        };
+        let whole = [self.bom, self.body].concat();
+        let (text, undo) = splice::apply(&whole, splices.into_iter().map(shift).collect()).ok_or_else(bug)?;
+        if !unchanged {
+            self.verify(&text, owns, wanted)?;
+        }
+        Ok(Edited { text: Some(text).filter(|text| !text.is_empty() || !scaffold.created), scaffold, undo })
+    }
+
+    fn verify(&self, text: &str, owns: &dyn Fn(&Entry) -> bool, wanted: &[Entry]) -> Result<()> {
+        let after = Document::parse(self.provider, self.bare, text).map_err(|_| bug())?;
+        let foreign = |entry: &&Entry| !owns(entry) && !json_edit::is_filler(entry);
+        let settled = reconcile(&after.found, owns, wanted);
+        let same_rest = match (&self.tree, &after.tree) {
+            (Tree::Toml(old), Tree::Toml(new)) => old.rest == new.rest,
+            _ => json::rest(self) == json::rest(&after),
+        };
+        let right = same_rest
+            && self.entries().filter(foreign).eq(after.entries().filter(foreign))
+            && settled.append.is_empty()
+            && settled.fates.iter().all(|fate| *fate == Fate::Keep);
+        if right { Ok(()) } else { Err(bug()) }
+    }
+}
+
+impl Found {
+    fn command(&self) -> Option<&str> {
+        self.entry.command()
+    }
+}
+
+fn bug() -> Error {
+    Error::new("the edit would change more than tama's own entries, so it was not made")
+        .hint("remove tama's entries from the file by hand, and run the command again")
+}
+
+/// Any settings file as a value, read as leniently as possible. None if it is missing.
+pub fn read_settings(path: &Path) -> Result<Option<Value>> {
+    files::read_text(path)?.map(|whole| parse_settings(path, &whole)).transpose()
+}
+
+pub fn parse_settings(path: &Path, whole: &str) -> Result<Value> {
+    let body = text::strip_bom(whole);
+    let is_toml = path.extension().is_some_and(|extension| extension == "toml");
+    let value = if is_toml {
+        toml::parse_toml(body)
+    } else {
+        json::parse(body, true, true).map(|root| root.map_or(Value::Null, Into::into))
+    };
+    value.map_err(|error| error.path(path))
+}

@@ -1,0 +1,75 @@
+//! A scripted model on loopback. Each request that offers tools gets the next call; after the last, a final answer.
+
+use std::collections::VecDeque;
+use std::io::Read;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::{Bytes, Incoming};
+use hyper::{Request, Response, header};
+use serde_json::Value;
+
+use super::dialects::{self, Call};
+use crate::base::{Result, limits};
+
+struct Script {
+    calls: VecDeque<Call>,
+    /// The requests of the agent's own loop.
+    requests: Vec<Value>,
+}
+
+pub(super) struct Model {
+    pub url: String,
+    script: Arc<Mutex<Script>>,
+    stop: tokio::sync::oneshot::Sender<()>,
+    thread: JoinHandle<()>,
+}
+
+impl Model {
+    pub fn serve(calls: VecDeque<Call>) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        let listener = runtime.block_on(tokio::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, 0)))?;
+        let url = format!("http://{}", listener.local_addr()?);
+        let script = Arc::new(Mutex::new(Script { calls, requests: Vec::new() }));
+        let (shared, (stop, stopped)) = (Arc::clone(&script), tokio::sync::oneshot::channel());
+        runtime.spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                let script = Arc::clone(&shared);
+                let service = hyper::service::service_fn(move |request| answer(Arc::clone(&script), request));
+                tokio::spawn(
+                    hyper::server::conn::http1::Builder::new()
+                        .serve_connection(hyper_util::rt::TokioIo::new(stream), service),
+                );
+            }
+        });
+        Ok(Self { url, script, stop, thread: std::thread::spawn(move || _ = runtime.block_on(stopped)) })
+    }
+
+    /// The requests, and how many calls were never asked for.
+    pub fn stop(self) -> (Vec<Value>, usize) {
+        drop(self.stop);
+        let _ = self.thread.join();
+        let mut script = self.script.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        (std::mem::take(&mut script.requests), script.calls.len())
+    }
+}
+
+async fn answer(script: Arc<Mutex<Script>>, request: Request<Incoming>) -> hyper::http::Result<Response<Full<Bytes>>> {
+    let (head, body) = request.into_parts();
+    let bytes =
+        Limited::new(body, limits::PAYLOAD_BYTES).collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    let is_zipped = head.headers.get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip");
+    let unzipped =
+        || serde_json::from_reader(flate2::read::GzDecoder::new(&bytes[..]).take(limits::PAYLOAD_BYTES as u64));
+    let body: Value = if is_zipped { unzipped() } else { serde_json::from_slice(&bytes) }.unwrap_or_default();
+    let Some(dialect) = dialects::of(head.uri.path()) else { return Response::builder().status(404).body("{}".into()) };
+    let mut script = script.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let mut call = None;
+    if dialects::is_turn(head.uri.path(), &body) {
+        script.requests.push(body.clone());
+        call = script.calls.pop_front();
+    }
+    let (kind, text) = dialect(&body, call.as_ref(), script.requests.len()).encode();
+    Response::builder().header(header::CONTENT_TYPE, kind).body(text.into())
+}

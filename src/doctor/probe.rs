@@ -1,0 +1,107 @@
+//! Runs each wired command as its agent would: through a shell, with next to nothing in the environment.
+
+use std::process::Command;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::{Finding, Level, Notes, REINSTALL};
+use crate::base::process::{self, End, Finished, Job};
+use crate::base::{Env, limits, text};
+use crate::config::grammar::{NOT_INSTALLED, Wired};
+use crate::engine::inspect::Installation;
+use crate::providers::protocol::Reply;
+use crate::providers::{Evidence, Provider};
+use crate::registry::Event;
+use crate::runtime::PROBE;
+
+const TOKEN: &str = "tama-probe-answered";
+
+fn shell_of(provider: &Provider) -> String {
+    provider.health.shell.map(str::to_owned).or_else(|| Env::var("SHELL")).unwrap_or_else(|| "bash".into())
+}
+
+fn job(env: &Env, installation: &Installation, provider: &Provider, line: &str) -> Job {
+    let project = installation.history.project.as_deref();
+    let mut command = Command::new(shell_of(provider));
+    // A project's wiring may find tama on `PATH`; the user's must work without one.
+    let path = project.and_then(|_| Env::var("PATH")).unwrap_or_else(|| "/usr/bin:/bin".into());
+    command
+        .args(["-c", line])
+        .current_dir(project.unwrap_or(&env.cwd))
+        .env_clear()
+        .env("HOME", &env.home)
+        .env("PATH", path);
+    command.envs(provider.payload.project_var.map(|var| (var, project.unwrap_or(&env.cwd))));
+    command.envs(["BASH_ENV", "ZDOTDIR"].into_iter().filter_map(|var| Some((var, Env::var(var)?))));
+    let stdin = Rc::new(format!(r#"{{"{PROBE}":"{TOKEN}"}}"#).into_bytes());
+    Job { command: Ok(command), stdin, timeout: Duration::from_secs(10), keep: Some(limits::MIB) }
+}
+
+pub(super) fn run(env: &Env, installation: &Installation, findings: &mut Vec<Finding>) {
+    let mut probes = Vec::new();
+    for seat in installation.seats.iter().filter(|seat| seat.provider.evidence != Evidence::Unread) {
+        let wanted: foldhash::HashSet<_> = seat.wanted.iter().filter_map(|entry| entry.command()).collect();
+        let commands = seat
+            .owned()
+            .filter_map(|sighting| sighting.found.entry.command())
+            .filter(|command| wanted.contains(command));
+        probes.extend(commands.filter(|command| Wired::parse(command).is_some()).map(|command| (seat, command)));
+    }
+    let results = process::run(probes.iter().map(|(seat, command)| job(env, installation, seat.provider, command)));
+    for ((seat, _), finished) in probes.iter().zip(&results) {
+        let mut notes = Notes { provider: Some(seat.provider.target), findings };
+        judge(seat.provider, finished, &mut notes);
+    }
+
+    // Bash reads `~/.bashrc` when its input is a socket and `SHLVL` is unset, as under an agent started from a desktop.
+    let rc = env.home.join(".bashrc");
+    let Some((seat, _)) = probes.iter().find(|(seat, _)| shell_of(seat.provider).ends_with("bash") && rc.exists())
+    else {
+        return;
+    };
+    let mut quiet = job(env, installation, seat.provider, ":");
+    quiet.command.iter_mut().for_each(|command| _ = command.env("BASH_ENV", &rc));
+    if process::run([quiet].into_iter()).iter().any(|finished| !finished.stdout.is_empty()) {
+        let cause = "this start-up file prints to standard output, and that noise can spoil a hook's reply";
+        Notes { provider: None, findings }.add(
+            false,
+            Level::Runnable,
+            Some(&rc),
+            cause,
+            "start it with: [[ $- == *i* ]] || return",
+        );
+    }
+}
+
+fn judge(provider: &Provider, finished: &Finished, notes: &mut Notes) {
+    let said = text::shorten(finished.said().lines().next().unwrap_or("it printed nothing"), 200);
+    match &finished.end {
+        End::Exited(status) if status.success() && finished.stdout.trim_end() == TOKEN => {}
+        End::Exited(status) if status.success() && finished.stdout.contains(TOKEN) => {
+            let only_json =
+                provider.natives(Event::PreToolUse).any(|native| matches!(native.refuse, Some(Reply::Json(_))));
+            let cause = format!(
+                "a start-up file of {} prints to standard output, and that noise spoils a JSON reply",
+                shell_of(provider)
+            );
+            notes.add(only_json, Level::Runnable, None, cause, "make it print only in an interactive shell");
+        }
+        _ if finished.stdout.contains(NOT_INSTALLED) || finished.stderr.contains(NOT_INSTALLED) => {
+            notes.add(
+                true,
+                Level::Runnable,
+                None,
+                "the wired command finds no tama",
+                "put tama on PATH, or run `tama hooks install-release --global`",
+            );
+        }
+        End::NotStarted(error) => notes.add(
+            true,
+            Level::Runnable,
+            None,
+            format!("{} cannot be started: {error}", shell_of(provider)),
+            "install it",
+        ),
+        _ => notes.add(true, Level::Runnable, None, format!("the wired command did not answer: {said}"), REINSTALL),
+    }
+}

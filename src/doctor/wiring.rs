@@ -1,0 +1,145 @@
+//! Whether the entries are there, are loaded, and fire once.
+
+use super::{Level, Notes, REINSTALL};
+use crate::base::{files, git, paths};
+use crate::engine::Engine;
+use crate::engine::inspect::{Inspected, Installation};
+use crate::providers::Evidence;
+use crate::registry::{self, Registry, Target};
+
+pub(super) fn examine(engine: &Engine, installation: &Installation, seat: &Inspected, notes: &mut Notes) {
+    let provider = seat.provider;
+    if provider.evidence == Evidence::Unread {
+        return notes.add(
+            false,
+            Level::Loadable,
+            Some(&seat.path),
+            "no known agent reads this file, so it enforces nothing",
+            "wire the agent that you use",
+        );
+    }
+    for problem in seat.sightings.as_ref().err().or(seat.unloadable.as_ref()).iter().flat_map(|error| &error.0) {
+        let detail = crate::base::Problem { path: None, ..problem.clone() };
+        notes.add(
+            true,
+            Level::Loadable,
+            problem.path.as_deref(),
+            format!("{} drops the whole file: {detail}", provider.name),
+            "correct or remove that part of the file",
+        );
+    }
+    for (path, cause) in seat.drift().into_iter().filter(|_| seat.sightings.is_ok()) {
+        let is_twice = cause.ends_with("duplicated");
+        notes.add(
+            !is_twice,
+            Level::Wired,
+            Some(&path),
+            if is_twice { format!("{cause}, so hooks fire twice") } else { cause },
+            REINSTALL,
+        );
+    }
+    for sighting in seat.sightings.iter().flatten() {
+        let entry = &sighting.found.entry;
+        let hides = || seat.owned().any(|ours| ours.path != sighting.path && !ours.hidden);
+        let twin = || {
+            installation.registry.hooks.iter().find(|hook| {
+                hook.command.is_some() && hook.command.as_deref() == entry.command() && hook.runs_on(provider.target)
+            })
+        };
+        if sighting.hidden && (sighting.owned || hides()) {
+            let whose = if sighting.owned { "tama's" } else { "your own" };
+            notes.add(
+                sighting.owned,
+                Level::Loadable,
+                Some(&sighting.path),
+                format!("{whose} {} entry is hidden by another of {}'s hook files", entry.event, provider.name),
+                REINSTALL,
+            );
+        } else if !sighting.owned
+            && let Some(hook) = twin()
+        {
+            notes.add(
+                false,
+                Level::Wired,
+                Some(&sighting.path),
+                format!("hook {} is also written here by hand, so it fires twice", hook.id),
+                "remove the hand-written entry",
+            );
+        }
+    }
+    for other in
+        installation.seats.iter().filter(|other| other.provider.target != provider.target && !other.wanted.is_empty())
+    {
+        let is_one_file = (seat.path.is_symlink() || seat.dir.is_symlink())
+            && paths::real(&seat.path).ok() == paths::real(&other.path).ok();
+        let shares_events = || seat.wanted.iter().any(|entry| other.provider.knows_event(&entry.event));
+        if provider.health.overlaps == Some(other.provider.target) || (is_one_file && shares_events()) {
+            let cause = format!(
+                "{} probably runs the wiring of {} too, so hooks may fire twice",
+                provider.name, other.provider.name
+            );
+            notes.add(
+                false,
+                Level::Wired,
+                Some(&other.path),
+                cause,
+                format!("if so, run `tama hooks uninstall --provider {}`", other.provider.id),
+            );
+        }
+    }
+    if installation.history.project.is_some() && std::ptr::eq(seat, &raw const installation.seats[0]) {
+        examine_both_scopes(engine, installation, notes);
+    }
+}
+
+/// A script that both the user and the project install runs twice. A rule or a built-in costs nothing the second time.
+fn examine_both_scopes(engine: &Engine, installation: &Installation, notes: &mut Notes) {
+    let text = files::read_text(&engine.store.current().join(registry::FILE)).ok().flatten();
+    let Some(own) = text.and_then(|text| Registry::parse(&text).ok()) else { return };
+    for hook in
+        installation.registry.hooks.iter().filter(|hook| {
+            hook.command.is_some() && own.hook(&hook.id).is_some_and(|mine| mine.command == hook.command)
+        })
+    {
+        let cause = format!("hook {} is installed for both you and this project, so it fires twice here", hook.id);
+        Notes { provider: None, findings: notes.findings }.add(
+            false,
+            Level::Wired,
+            None,
+            cause,
+            format!("run `tama remove {} --global`", hook.id),
+        );
+    }
+}
+
+pub(super) fn examine_git(engine: &Engine, installation: &Installation, notes: &mut Notes) {
+    if !installation
+        .registry
+        .hooks
+        .iter()
+        .any(|hook| hook.runs_on(Target::Git) && hook.events().iter().any(|event| event.is_git()))
+    {
+        return;
+    }
+    let is_connected =
+        installation.history.installed().is_some_and(|installed| installed.providers().contains(&Target::Git));
+    if !is_connected {
+        notes.add(
+            true,
+            Level::Wired,
+            None,
+            "Git hooks are not committed, and this clone has not installed them",
+            REINSTALL,
+        );
+    }
+    let local = || {
+        git::output(git::command(engine.env, &engine.env.cwd).args(["config", "--local", "--get", "core.hooksPath"]))
+    };
+    if installation.history.project.is_none()
+        && let Ok(path) = local()
+    {
+        let cause =
+            format!("this repository sets its own core.hooksPath, {path}, so your global Git hooks do not run here");
+        notes.add(false, Level::Enabled, None, cause, "call `tama run-hook` from the hooks in that folder");
+    }
+}

@@ -1,0 +1,171 @@
+//! The engine's one way to change a file. Tests put a failing or forgetful disk in its place.
+//!
+//! What is assumed of a disk: a rename or an exchange is atomic; a file's contents last once it has been synced, and
+//! a name lasts once its directory has; anything else may be lost in a power cut, in any order.
+
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use fs_err::os::unix::fs::OpenOptionsExt;
+use rustix::fs::RenameFlags;
+use rustix::io::Errno;
+
+use crate::base::files;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Op<'a> {
+    MakeDir {
+        path: &'a Path,
+        mode: u32,
+    },
+    /// Creates a file. With an owner, it is private until it gets that owner and exactly this mode.
+    Write {
+        path: &'a Path,
+        bytes: &'a [u8],
+        mode: u32,
+        owner: Option<(u32, u32)>,
+    },
+    Symlink {
+        path: &'a Path,
+        target: &'a Path,
+    },
+    HardLink {
+        from: &'a Path,
+        to: &'a Path,
+    },
+    Rename {
+        from: &'a Path,
+        to: &'a Path,
+    },
+    /// Fails with `AlreadyExists` rather than replace anything.
+    RenameNew {
+        from: &'a Path,
+        to: &'a Path,
+    },
+    /// Fails with `Unsupported` where the file system cannot do it.
+    Exchange {
+        from: &'a Path,
+        to: &'a Path,
+    },
+    SetMode {
+        path: &'a Path,
+        mode: u32,
+    },
+    Remove {
+        path: &'a Path,
+    },
+    RemoveDir {
+        path: &'a Path,
+    },
+    /// Syncs a file or a directory.
+    Sync {
+        path: &'a Path,
+    },
+}
+
+pub trait Disk {
+    fn run(&self, op: Op) -> io::Result<()>;
+}
+
+impl dyn Disk + '_ {
+    /// Removes a file or a whole tree. That it is already gone is no error.
+    pub(super) fn remove(&self, path: &Path) -> io::Result<()> {
+        match files::optional(fs_err::symlink_metadata(path))? {
+            None => Ok(()),
+            Some(metadata) if metadata.is_dir() => {
+                fs_err::read_dir(path)?.try_for_each(|entry| self.remove(&entry?.path()))?;
+                self.run(Op::RemoveDir { path })
+            }
+            Some(_) => self.run(Op::Remove { path }),
+        }
+    }
+
+    /// Syncs a directory, unless it is gone.
+    pub(super) fn sync(&self, path: &Path) -> io::Result<()> {
+        files::optional(self.run(Op::Sync { path })).map(drop)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct RealDisk {
+    /// Whom new files are given to, when root acts on someone else's home.
+    heir: Option<(u32, u32)>,
+}
+
+impl RealDisk {
+    pub fn for_home(home: &Path) -> Self {
+        let owner = || home.metadata().ok().map(|home| (home.uid(), home.gid())).filter(|(uid, _)| *uid != 0);
+        Self { heir: rustix::process::geteuid().is_root().then(owner).flatten() }
+    }
+
+    fn bequeath(&self, path: &Path) -> io::Result<()> {
+        self.heir.map_or(Ok(()), |(uid, gid)| fs_err::os::unix::fs::lchown(path, Some(uid), Some(gid)))
+    }
+}
+
+/// Whether this process could give a new file the owner that `metadata` shows.
+pub(super) fn can_keep_owner(metadata: &std::fs::Metadata) -> bool {
+    let me = rustix::process::geteuid();
+    me.is_root() || me.as_raw() == metadata.uid()
+}
+
+fn named(error: io::Error, verb: &str, path: &Path) -> io::Error {
+    io::Error::new(error.kind(), format!("failed to {verb} `{}`: {error}", path.display()))
+}
+
+fn rename_with(from: &Path, to: &Path, flags: RenameFlags) -> io::Result<()> {
+    rustix::fs::renameat_with(rustix::fs::CWD, from, rustix::fs::CWD, to, flags).map_err(|errno| match errno {
+        Errno::INVAL | Errno::NOSYS | Errno::NOTSUP => io::ErrorKind::Unsupported.into(),
+        errno => named(errno.into(), "rename a file to", to),
+    })
+}
+
+impl Disk for RealDisk {
+    fn run(&self, op: Op) -> io::Result<()> {
+        match op {
+            Op::MakeDir { path, mode } => {
+                std::fs::DirBuilder::new()
+                    .mode(mode)
+                    .create(path)
+                    .map_err(|error| named(error, "create directory", path))?;
+                self.bequeath(path)
+            }
+            Op::Write { path, bytes, mode, owner } => {
+                let mut file = fs_err::OpenOptions::new()
+                    .write(true)
+                    .create_new(true)
+                    .mode(if owner.is_some() { 0o600 } else { mode })
+                    .open(path)?;
+                file.write_all(bytes)?;
+                let Some((uid, gid)) = owner else { return self.bequeath(path) };
+                if file.metadata().map(|now| (now.uid(), now.gid()))? != (uid, gid) {
+                    fs_err::os::unix::fs::chown(path, Some(uid), Some(gid))?;
+                }
+                file.set_permissions(std::fs::Permissions::from_mode(mode))
+            }
+            Op::Symlink { path, target } => {
+                fs_err::os::unix::fs::symlink(target, path).and_then(|()| self.bequeath(path))
+            }
+            Op::HardLink { from, to } => fs_err::hard_link(from, to),
+            Op::Rename { from, to } => fs_err::rename(from, to),
+            Op::RenameNew { from, to } => match rename_with(from, to, RenameFlags::NOREPLACE) {
+                Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
+                Err(_) if to.symlink_metadata().is_ok() => {
+                    Err(named(io::ErrorKind::AlreadyExists.into(), "rename a file to", to))
+                }
+                Err(_) => fs_err::rename(from, to),
+                Ok(()) => Ok(()),
+            },
+            Op::Exchange { from, to } => rename_with(from, to, RenameFlags::EXCHANGE),
+            Op::SetMode { path, mode } => fs_err::set_permissions(path, std::fs::Permissions::from_mode(mode)),
+            Op::Remove { path } => fs_err::remove_file(path),
+            Op::RemoveDir { path } => fs_err::remove_dir(path),
+            Op::Sync { path } => match fs_err::File::open(path)?.sync_all() {
+                // Some network file systems cannot sync a directory, and need not.
+                Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
+                other => other,
+            },
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Keeps the store from growing without bound, and removes it altogether.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::disk::Op;
+use super::state::History;
+use super::{Engine, Locked};
+use crate::base::{Digest, Result, files, paths};
+
+/// How many generations of each scope are kept by default, and how many steps rollback can go back.
+pub const KEPT: usize = 20;
+const TRASH: &str = ".trash";
+
+#[derive(Debug, Default, Serialize)]
+pub struct Collected {
+    pub generations: Vec<PathBuf>,
+    pub releases: Vec<PathBuf>,
+    /// Records of source edits, and the histories of projects that no longer exist.
+    pub other: Vec<PathBuf>,
+}
+
+impl Collected {
+    pub fn is_empty(&self) -> bool {
+        self.generations.is_empty() && self.releases.is_empty() && self.other.is_empty()
+    }
+}
+
+impl Engine<'_> {
+    /// What no kept generation needs. Names that it does not recognise are left alone.
+    pub fn garbage(&self, keep: usize, vanished_projects: bool) -> Result<Collected> {
+        let (mut garbage, mut needed) = (Collected::default(), BTreeSet::new());
+        let projects = files::names(&self.projects())?
+            .into_iter()
+            .map(|name| self.projects().join(name))
+            .filter(|dir| dir.is_dir());
+        for dir in std::iter::once(self.store.state()).chain(projects) {
+            let history = self.history_in(dir.clone(), None)?;
+            let root = history.latest.as_ref().and_then(|latest| latest.project.as_ref());
+            if vanished_projects && root.is_some_and(|root| !self.env.home.join(root).exists()) {
+                garbage.other.push(dir);
+                continue;
+            }
+            needed.extend(history.pointer.read_link().ok().map(|target| paths::name(&target).to_owned()));
+            sort_out(&history, keep, &mut needed, &mut garbage)?;
+        }
+        let is_unneeded = |name: &String| !needed.contains(name) && Digest::try_from(name.clone()).is_ok();
+        garbage.releases = files::names(&self.store.releases())?
+            .into_iter()
+            .filter(is_unneeded)
+            .map(|name| self.store.releases().join(name))
+            .collect();
+        Ok(garbage)
+    }
+
+    /// Removes the garbage: first what refers, then what is referred to.
+    pub fn collect(&self, _: &Locked, keep: usize, vanished_projects: bool) -> Result<Collected> {
+        let garbage = self.garbage(keep, vanished_projects)?;
+        garbage.generations.iter().try_for_each(|path| self.disk.remove(path))?;
+        garbage
+            .generations
+            .iter()
+            .map(|path| paths::parent(path))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .try_for_each(|dir| self.disk.sync(dir))?;
+        garbage.other.iter().chain(&garbage.releases).try_for_each(|path| self.remove_at_once(path))?;
+        Ok(garbage)
+    }
+
+    /// Moves a tree out of sight before taking it apart, so that half of one is never found.
+    fn remove_at_once(&self, path: &Path) -> Result<()> {
+        let trash = self.store.dir.join(TRASH);
+        self.disk.remove(&trash)?;
+        files::optional(self.disk.run(Op::Rename { from: path, to: &trash }))?;
+        Ok(self.disk.remove(&trash)?)
+    }
+
+    /// Removes a project's history or, for the user, everything of tama's in the store.
+    pub fn purge(&self, _: &Locked, history: &History) -> Result<()> {
+        if history.project.is_some() {
+            return self.remove_at_once(&history.dir);
+        }
+        for name in ["state/generations", "current", "releases", "git-hooks", "state"] {
+            self.remove_at_once(&self.store.dir.join(name))?;
+        }
+        // With `TAMA_HOME`, the folder may hold things that are not tama's.
+        let _ = self.disk.run(Op::RemoveDir { path: &self.store.dir });
+        Ok(())
+    }
+}
+
+fn sort_out(history: &History, keep: usize, releases: &mut BTreeSet<String>, garbage: &mut Collected) -> Result<()> {
+    let mut kept: BTreeSet<_> = history.numbers.iter().rev().take(keep.max(1)).copied().collect();
+    let mut parent = history.latest.as_ref().map_or(0, |latest| latest.lineage.parent);
+    for _ in 1..keep {
+        if history.numbers.binary_search(&parent).is_ok() {
+            kept.insert(parent);
+            parent = history.get(parent)?.lineage.parent;
+        }
+    }
+    let mut edits = BTreeSet::new();
+    for generation in kept.iter().map(|number| history.get(*number)) {
+        let generation = generation?;
+        releases.insert(generation.release.to_string());
+        edits.insert(generation.lineage.state);
+    }
+    garbage
+        .generations
+        .extend(history.numbers.iter().filter(|number| !kept.contains(number)).map(|number| history.path(*number)));
+    let recorded = files::names(&history.dir.join("edits"))?
+        .into_iter()
+        .filter_map(|name| name.strip_suffix(".json")?.parse().ok());
+    garbage.other.extend(recorded.filter(|state| !edits.contains(state)).map(|state| history.edits_path(state)));
+    Ok(())
+}

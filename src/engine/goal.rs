@@ -1,0 +1,174 @@
+//! What should be true afterwards. Install, rollback, uninstall and the package commands differ only here.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::Engine;
+pub use super::state::SourceChange;
+use super::state::{Generation, History, Import, Lineage};
+use crate::base::{Error, Result};
+use crate::config::Entry;
+use crate::providers;
+use crate::registry::{Registry, Target};
+use crate::release::{Origin, Release};
+
+pub struct Goal {
+    pub action: String,
+    pub release: Release,
+    pub source: Origin,
+    /// Each provider to wire, and in which directory.
+    pub seats: BTreeSet<(Target, PathBuf)>,
+    pub requested: Vec<Target>,
+    /// Set when going back to an earlier state.
+    pub lineage: Option<Lineage>,
+    /// Edits to the source, in order. Each must find the file as its `before` says.
+    pub changes: Vec<SourceChange>,
+    pub imports: Vec<Import>,
+    /// Native entries that the lock file says are tama's, for a clone that has no recorded state.
+    pub locked: Vec<(Target, Entry)>,
+    pub session_control_only: bool,
+}
+
+/// What the command line said about providers.
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Choice {
+    pub providers: Vec<Target>,
+    pub session_control_only: bool,
+}
+
+impl Engine<'_> {
+    fn bare_goal(&self, action: &str, release: Release, source: Origin) -> Goal {
+        let (seats, requested, changes, imports, locked) = Default::default();
+        Goal {
+            action: action.into(),
+            release,
+            source,
+            seats,
+            requested,
+            lineage: None,
+            changes,
+            imports,
+            locked,
+            session_control_only: false,
+        }
+    }
+
+    /// The providers that `registry` is wired for.
+    pub fn targets(&self, history: &History, registry: &Registry, chosen: &[Target]) -> BTreeSet<Target> {
+        let installed = history.installed();
+        let mut targets: BTreeSet<_> = chosen.iter().copied().collect();
+        match &registry.providers {
+            Some(listed) => {
+                targets.extend(listed.iter().chain(installed.iter().flat_map(|generation| &generation.requested)))
+            }
+            None => targets.extend(installed.iter().flat_map(|generation| generation.providers())),
+        }
+        if registry.providers.is_none() && chosen.is_empty() {
+            let found: Vec<_> = providers::agents()
+                .filter(|agent| !targets.contains(&agent.target) && agent.is_present(self.env))
+                .collect();
+            targets.extend(found.iter().map(|agent| agent.target));
+        }
+        targets
+    }
+
+    /// The directory that holds a provider's files in this scope.
+    pub(super) fn seat_dir(&self, history: &History, target: Target) -> PathBuf {
+        match (&history.project, providers::get(target)) {
+            (Some(root), _) => root.clone(),
+            (None, provider) if provider.is_git() => self.store.dir.join("git-hooks"),
+            (None, provider) => provider.config.dir(self.env),
+        }
+    }
+
+    fn seats_of(&self, generation: &Generation) -> impl Iterator<Item = (Target, PathBuf)> {
+        generation.seats.iter().map(|seat| (seat.provider, self.env.home.join(&seat.dir)))
+    }
+
+    pub fn install(&self, history: &History, release: Release, source: Origin, choice: &Choice) -> Goal {
+        let mut targets = self.targets(history, &release.registry, &choice.providers);
+        let installed = history.installed();
+        if choice.session_control_only
+            && !installed.is_some_and(|generation| generation.providers().contains(&Target::Git))
+        {
+            targets.remove(&Target::Git);
+        }
+        let mut goal = self.bare_goal("install", release, source);
+        // A seat in another directory stays: a shell without the agent's variable must not unguard that profile.
+        let kept = installed
+            .iter()
+            .flat_map(|generation| self.seats_of(generation))
+            .filter(|(target, dir)| targets.contains(target) && dir.exists());
+        goal.seats = targets.iter().map(|target| (*target, self.seat_dir(history, *target))).chain(kept).collect();
+        if history.project.is_none() {
+            let requested = installed.iter().flat_map(|generation| &generation.requested).chain(&choice.providers);
+            goal.requested = requested
+                .copied()
+                .filter(|target| targets.contains(target))
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect();
+        }
+        goal.imports = history.latest.iter().flat_map(|latest| latest.imports.clone()).collect();
+        for import in &mut goal.imports {
+            let count = import.entries.len();
+            import.entries.retain(|(id, _)| goal.release.registry.hook(id).is_some());
+            import.exact.take_if(|_| import.entries.len() < count);
+        }
+        goal.session_control_only = choice.session_control_only;
+        goal
+    }
+
+    fn restore(&self, action: &str, generation: &Generation) -> Result<Goal> {
+        let release = self.release_of(generation).map_err(|error| {
+            error.hint(format!(
+                "the release of generation {} is damaged; install from the source instead",
+                generation.number
+            ))
+        })?;
+        let goal = self.bare_goal(action, release, generation.source.map(|path| self.env.home.join(path)));
+        Ok(Goal {
+            seats: self.seats_of(generation).collect(),
+            requested: generation.requested.clone(),
+            imports: generation.imports.clone(),
+            ..goal
+        })
+    }
+
+    /// Removes the wiring of the `only` providers or, with none named, all of it.
+    pub fn uninstall(&self, history: &History, only: &[Target]) -> Result<Goal> {
+        if let Some(installed) = history
+            .installed()
+            .filter(|installed| !only.is_empty() && installed.providers().iter().any(|target| !only.contains(target)))
+        {
+            let mut goal = self.restore("uninstall", installed)?;
+            goal.seats.retain(|(target, _)| !only.contains(target));
+            goal.requested.retain(|target| !only.contains(target));
+            return Ok(goal);
+        }
+        let release = Release::empty(history.scope(), self.program(history.project.as_deref())?)?;
+        let source = history.project.clone().map_or(Origin::Embedded, Origin::Directory);
+        let imports = history.latest.iter().flat_map(|latest| latest.imports.clone()).collect();
+        Ok(Goal { imports, ..self.bare_goal("uninstall", release, source) })
+    }
+
+    /// A plan towards an earlier generation. The files are edited as they are now, so later edits by the user stay.
+    pub fn rollback(&self, history: &History, to: Option<u64>) -> Result<Goal> {
+        let latest = history.latest.as_ref().filter(|latest| to.is_some() || latest.lineage.state != 0);
+        let latest = latest.ok_or_else(|| {
+            Error::new("there is nothing to roll back").hint("`tama hooks history` lists the generations")
+        })?;
+        let (goal, lineage) = match to.unwrap_or(latest.lineage.parent) {
+            0 => (Goal { imports: Vec::new(), ..self.uninstall(history, &[])? }, Lineage::default()),
+            number => history.get(number).and_then(|target| Ok((self.restore("", &target)?, target.lineage)))?,
+        };
+        let changes = history
+            .edits_towards(lineage)?
+            .into_iter()
+            .map(|change| SourceChange { path: self.env.home.join(change.path), ..change });
+        let action =
+            if lineage.state == 0 { "rollback to nothing".into() } else { format!("rollback to {}", lineage.state) };
+        Ok(Goal { action, lineage: Some(lineage), changes: changes.collect(), ..goal })
+    }
+}

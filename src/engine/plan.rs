@@ -1,0 +1,334 @@
+//! Planning: a pure function of the goal, the recorded state and the files as they are. It writes nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::journal::{Change, Step};
+use super::report::Report;
+use super::state::{Edits, Generation, History, Import, Lineage, Seat, SourceChange};
+use super::workspace::{Content, Workspace, missing_dirs};
+use super::{Engine, Goal};
+use crate::base::{Digest, Error, Result, files, limits, paths, sys};
+use crate::providers;
+use crate::registry::{self, Target};
+use crate::release::{Origin, Release, diff};
+
+pub struct Plan {
+    pub report: Report,
+    pub history: History,
+    pub next: Generation,
+    pub release: Release,
+    pub(super) steps: Vec<Step>,
+    pub(super) contents: BTreeMap<PathBuf, Content>,
+    /// What `current` will point to.
+    pub(super) link: PathBuf,
+    /// Each file that was read, and its digest before and after.
+    pub(super) inputs: Vec<(PathBuf, Option<Digest>, Option<Digest>)>,
+}
+
+pub(super) struct Planner<'a> {
+    pub engine: &'a Engine<'a>,
+    pub history: &'a History,
+    pub goal: &'a Goal,
+    pub workspace: Workspace,
+    pub report: Report,
+    pub imports: Vec<Import>,
+    /// Steps that are not changes to a file's contents.
+    steps: Vec<Step>,
+}
+
+impl Engine<'_> {
+    /// Plans the way to `goal`. What stands in the way is in the report's `obstacles`, all of it.
+    pub fn plan(&self, history: History, goal: Goal) -> Result<Plan> {
+        let installed = history.latest.as_ref().map(|latest| self.release_of(latest));
+        let intact = installed.as_ref().and_then(|release| release.as_ref().ok());
+        let is_same = history.latest.as_ref().is_some_and(|latest| latest.release == goal.release.id());
+        let (hooks, shared_files) = if is_same { Default::default() } else { diff::releases(intact, &goal.release) };
+        let build = |release: &Release| release.program.as_ref().map(|program| program.build.clone());
+        let (files, source_edits, repairs, gaps, notes, next_steps, obstacles) = Default::default();
+        let report = Report {
+            action: goal.action.clone(),
+            changed: false,
+            scope: history.scope(),
+            source: goal.source.clone(),
+            generation: history.next_number(),
+            release: goal.release.id(),
+            installed_release: history.installed().map(|installed| installed.release),
+            runtime: build(&goal.release),
+            installed_runtime: intact.and_then(build),
+            providers: Vec::new(),
+            hooks,
+            shared_files,
+            files,
+            source_edits,
+            repairs,
+            gaps,
+            notes,
+            next_steps,
+            obstacles,
+        };
+        let mut planner = Planner {
+            engine: self,
+            history: &history,
+            goal: &goal,
+            workspace: Workspace::default(),
+            report,
+            imports: goal.imports.clone(),
+            steps: Vec::new(),
+        };
+        let link = planner.plan_store(installed.filter(|_| is_same).map(|release| release.map(drop)));
+        planner.plan_source();
+        let seats = planner.plan_seats();
+        planner.report.find_gaps(&goal.release.registry);
+        let inputs = planner
+            .workspace
+            .slots()
+            .map(|slot| {
+                (
+                    slot.name.clone(),
+                    slot.before.as_ref().map(|(bytes, _)| Digest::of(bytes)),
+                    slot.after.as_ref().map(Digest::of),
+                )
+            })
+            .collect();
+        let (next, steps, contents) = planner.conclude(seats)?;
+        let report = planner.report;
+        Ok(Plan { report, history, next, release: goal.release, steps, contents, link, inputs })
+    }
+}
+
+impl Planner<'_> {
+    fn obstruct(&mut self, error: Error) {
+        self.report.obstacles.extend(error.0);
+    }
+
+    /// The release, and the links to it. `checked` is the state of the installed release, if it is the goal's.
+    fn plan_store(&mut self, checked: Option<Result<()>>) -> PathBuf {
+        let (store, env, id) = (&self.engine.store, self.engine.env, self.goal.release.id());
+        let (dir, pointer) = (store.release(id), &self.history.pointer);
+        let exists = dir.symlink_metadata().is_ok();
+        let checked = checked.or_else(|| exists.then(|| Release::open(&dir, &self.engine.digests).map(drop)));
+        if let Some(Err(damage)) = &checked {
+            self.report.repairs.extend(damage.0.iter().map(ToString::to_string));
+        }
+        if !matches!(checked, Some(Ok(()))) {
+            self.steps.push(Step { path: dir, change: Change::Release { repairs: exists } });
+        }
+        let link = Path::new(if self.history.project.is_some() { "../../../releases" } else { "releases" })
+            .join(id.to_string());
+        let latest = self.history.latest.as_ref();
+        match pointer.read_link() {
+            Ok(now) if latest.is_none_or(|latest| now.ends_with(latest.release.to_string())) => {}
+            Ok(_) => self.report.repairs.push(format!("{} points to another release", pointer.display())),
+            Err(_) if pointer.exists() => {
+                self.obstruct(Error::new("a symbolic link belongs here").path(pointer).hint("move it away"))
+            }
+            Err(_) => {
+                self.report.repairs.extend(latest.map(|_| format!("{} is missing", pointer.display())));
+                // Running agents reload their configs at once, and would refuse every tool until there is a runtime.
+                self.steps.extend(
+                    self.history
+                        .project
+                        .is_none()
+                        .then(|| Step { path: pointer.clone(), change: Change::Link { target: link.clone() } }),
+                );
+            }
+        }
+        if self.history.project.is_none() {
+            let (path, target) = (env.home.join(".shared-hooks"), env.relative(&store.current()).join(registry::DIR));
+            match (path.read_link(), self.goal.seats.is_empty()) {
+                (Ok(now), true) if now == target => self.steps.push(Step { path, change: Change::Unlink }),
+                (_, true) => {}
+                (Ok(now), false) if now.ends_with("current/shared-hooks") => {}
+                _ if path.symlink_metadata().is_ok() => self.obstruct(
+                    Error::new("tama links this name to the installed hooks, but something else has it")
+                        .path(path)
+                        .hint("move it away"),
+                ),
+                _ => self.steps.push(Step { path, change: Change::Link { target } }),
+            }
+        }
+        link
+    }
+
+    fn plan_source(&mut self) {
+        let mut seen = BTreeMap::new();
+        for SourceChange { path, before, after } in &self.goal.changes {
+            let slot = match self.workspace.open(path, 0o644, limits::PAYLOAD_BYTES) {
+                Ok(slot) => slot,
+                Err(error) => return self.obstruct(error),
+            };
+            let [expected, wanted] = [before, after].map(|blob| blob.as_ref().map(|blob| &blob.bytes));
+            if slot.after.as_ref() != expected && slot.after.as_ref() != wanted {
+                let error = match expected {
+                    Some(_) => Error::new("the file was edited since tama wrote it, and this would discard that edit")
+                        .hint("undo the edit first, or take the hook out with `tama remove ID`"),
+                    None => Error::new("a file is already there").hint("move it away"),
+                };
+                self.obstruct(error.path(path));
+                continue;
+            }
+            let was_executable = slot.before.as_ref().is_some_and(|(_, metadata)| sys::is_executable(metadata));
+            (slot.after, slot.executable) =
+                (wanted.cloned(), after.as_ref().map(|blob| blob.executable).filter(|is| *is != was_executable));
+            seen.insert(
+                path,
+                slot.is_changed().then(|| diff::Change::between(slot.before.is_some(), slot.after.is_some())),
+            );
+        }
+        self.report.source_edits =
+            seen.into_iter().filter_map(|(path, change)| Some((path.clone(), change?))).collect();
+    }
+
+    fn plan_seats(&mut self) -> Vec<Seat> {
+        let (engine, scope) = (self.engine, self.history.scope());
+        let mut all = self.goal.seats.clone();
+        all.extend(
+            self.history
+                .latest
+                .iter()
+                .flat_map(|latest| &latest.seats)
+                .map(|seat| (seat.provider, engine.env.home.join(&seat.dir))),
+        );
+        // With no record to go by, as in a fresh clone, entries may be in any provider's file.
+        if self.history.project.is_some() || self.goal.seats.is_empty() {
+            let visible = providers::all()
+                .filter(|provider| !provider.is_git() || (self.goal.seats.is_empty() && self.history.latest.is_none()));
+            all.extend(visible.map(|provider| (provider.target, engine.seat_dir(self.history, provider.target))));
+        }
+        let mut seats = Vec::new();
+        for place in &all {
+            let (provider, wanted) = (providers::get(place.0), self.goal.seats.contains(place));
+            if !provider.has_scope(scope) {
+                self.report.notes.extend(
+                    wanted.then(|| format!("{} has no {} scope, so it is not wired", provider.id, scope.name())),
+                );
+                continue;
+            }
+            match if provider.is_git() {
+                self.plan_git(provider, &place.1, wanted)
+            } else {
+                self.plan_seat(provider, &place.1, wanted)
+            } {
+                Ok(seat) => seats.extend(wanted.then_some(seat)),
+                Err(error) => self.obstruct(error.provider(provider.id)),
+            }
+        }
+        let targets: BTreeSet<Target> = self.goal.seats.iter().map(|(target, _)| *target).collect();
+        self.report.providers = targets.into_iter().filter(|target| providers::get(*target).has_scope(scope)).collect();
+        seats
+    }
+
+    /// Makes the next generation, and puts all steps in order.
+    fn conclude(&mut self, seats: Vec<Seat>) -> Result<(Generation, Vec<Step>, BTreeMap<PathBuf, Content>)> {
+        let (env, goal, latest) = (self.engine.env, self.goal, self.history.latest.as_ref());
+        let number = self.history.next_number();
+        let mut next = Generation {
+            version: files::FORMAT,
+            number,
+            time: jiff::Timestamp::now(),
+            action: goal.action.clone(),
+            project: self.history.project.as_deref().map(|root| env.relative(root)),
+            release: goal.release.id(),
+            source: goal.source.map(|path| env.relative(path)),
+            lineage: Lineage {
+                state: number,
+                parent: latest.map_or(0, |latest| latest.lineage.state),
+                edited: !self.report.source_edits.is_empty(),
+            },
+            seats,
+            requested: goal.requested.clone(),
+            dirs: Vec::new(),
+            imports: std::mem::take(&mut self.imports),
+        };
+        let places = |generation: &Generation| {
+            generation.seats.iter().map(|seat| (seat.provider, seat.dir.clone())).collect::<Vec<_>>()
+        };
+        let same_source = |latest: &Generation| latest.source == next.source || next.source == Origin::Release;
+        let same_goal = |latest: &&Generation| {
+            latest.release == next.release
+                && same_source(latest)
+                && places(latest) == places(&next)
+                && !next.lineage.edited
+        };
+        let same = latest.filter(same_goal);
+        let is_moot = !next.is_installed() && self.history.installed().is_none() && goal.lineage.is_none();
+        let is_behind = !self.steps.is_empty()
+            || !self.report.repairs.is_empty()
+            || goal.lineage.is_some_and(|to| latest.is_some_and(|latest| latest.lineage != to));
+        let is_new =
+            same.is_none_or(|same| same.requested != next.requested && goal.release.registry.providers.is_some());
+        self.report.changed = self.workspace.is_changed() || (!is_moot && (is_behind || is_new));
+        if !self.report.changed {
+            self.report.generation = number - 1;
+            return Ok((next, Vec::new(), BTreeMap::new()));
+        }
+        // A repair is not a state of its own for rollback to stop at.
+        next.lineage = goal.lineage.or(same.map(|same| same.lineage)).unwrap_or(next.lineage);
+
+        let mut prepared = self.workspace.prepare();
+        std::mem::take(&mut prepared.obstacles).into_iter().for_each(|error| self.obstruct(error));
+        let store = paths::real(&self.engine.store.dir)?;
+        let mut made: BTreeSet<_> = latest
+            .iter()
+            .flat_map(|latest| &latest.dirs)
+            .map(|dir| env.home.join(dir))
+            .filter(|dir| dir.exists())
+            .collect();
+        made.extend(prepared.dirs.iter().filter(|dir| !store.starts_with(dir)).cloned());
+        let removed = prepared.steps.iter().filter(|step| matches!(step.change, Change::File { after: None, .. }));
+        let is_hook_folder = |dir: &Path| dir.ancestors().skip(1).any(|above| paths::name(above) == registry::DIR);
+        let emptied: BTreeSet<_> = removed
+            .flat_map(|step| step.path.ancestors())
+            .filter(|dir| made.contains(*dir) || is_hook_folder(dir))
+            .map(Path::to_owned)
+            .collect();
+        next.dirs = made
+            .iter()
+            .filter(|dir| !is_hook_folder(dir) && (next.is_installed() || !emptied.contains(*dir)))
+            .map(|dir| env.relative(dir))
+            .collect();
+
+        let mut records = vec![(self.history.path(number), files::to_json(&next)?)];
+        if next.lineage.state == number && next.lineage.edited {
+            let edits = goal
+                .changes
+                .iter()
+                .map(|change| SourceChange { path: env.relative(&change.path), ..change.clone() })
+                .collect();
+            records.push((
+                self.history.edits_path(number),
+                files::to_json(&Edits { version: files::FORMAT, files: edits })?,
+            ));
+        }
+        for (path, json) in records {
+            let before = super::transaction::digest_of(&path)?;
+            prepared.steps.push(Step {
+                path: path.clone(),
+                change: Change::File { before, after: Some(Digest::of(&json)), mode: 0o600, reverts: Vec::new() },
+            });
+            prepared.contents.insert(path, Content { bytes: json.into_bytes(), mode: 0o600, owner: None });
+        }
+        let own = self
+            .steps
+            .iter()
+            .chain(&prepared.steps)
+            .map(|step| &step.path)
+            .filter(|path| path.starts_with(&self.engine.store.dir));
+        let own: BTreeSet<_> =
+            own.flat_map(|path| missing_dirs(path)).filter(|dir| !prepared.dirs.contains(dir)).collect();
+        // The lock makes the store and its `state` before any step runs.
+        let is_step = |dir: &&PathBuf| !self.engine.store.state().starts_with(dir) && !store.starts_with(dir);
+        let make = |mode| move |dir: &PathBuf| Step { path: dir.clone(), change: Change::MakeDir { mode } };
+        let mut steps: Vec<_> = own
+            .iter()
+            .filter(is_step)
+            .map(make(0o700))
+            .chain(prepared.dirs.iter().filter(is_step).map(make(0o755)))
+            .collect();
+        steps.append(&mut self.steps);
+        steps.append(&mut prepared.steps);
+        steps.extend(emptied.into_iter().rev().map(|path| Step { path, change: Change::RemoveDir }));
+        Ok((next, steps, prepared.contents))
+    }
+}

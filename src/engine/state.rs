@@ -1,0 +1,226 @@
+//! The recorded state: one numbered generation for each applied plan, kept apart for the user and for each project.
+//!
+//! Paths are stored relative to the home where they are inside it. No value from outside a hook entry is stored.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Engine;
+use crate::base::{Digest, Error, Result, files};
+use crate::config::{Entry, Scaffold, Splice};
+use crate::registry::{Scope, Target};
+use crate::release::{Blob, Origin};
+
+/// One applied plan.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(title = "tama generation")]
+pub struct Generation {
+    pub version: u32,
+    pub number: u64,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+    /// The command that made it.
+    pub action: String,
+    pub project: Option<PathBuf>,
+    pub release: Digest,
+    pub source: Origin,
+    pub lineage: Lineage,
+    pub seats: Vec<Seat>,
+    /// Providers named on a command line, which stay although the registry does not list them.
+    pub requested: Vec<Target>,
+    /// Directories that tama made.
+    pub dirs: Vec<PathBuf>,
+    pub imports: Vec<Import>,
+}
+
+/// A generation's place in the tree that rollback walks. 0 is the state before the first install.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Lineage {
+    /// The generation that first reached this state: itself, unless it is a rollback or a repair.
+    pub state: u64,
+    /// Where a rollback goes.
+    pub parent: u64,
+    /// Reaching it changed the source, as `edits/<state>.json` records.
+    pub edited: bool,
+}
+
+/// A provider, wired in one directory. A user with two profiles of an agent has two seats.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Seat {
+    pub provider: Target,
+    pub dir: PathBuf,
+    pub files: Vec<Owned>,
+}
+
+/// What tama has in one file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Owned {
+    pub path: PathBuf,
+    pub entries: Vec<Entry>,
+    pub scaffold: Scaffold,
+}
+
+/// Hand-written entries that became managed hooks. They go back when tama leaves the file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Import {
+    /// The generation that imported them.
+    pub batch: u64,
+    pub provider: Target,
+    pub path: PathBuf,
+    /// Each entry, after the id of the hook that stands for it.
+    pub entries: Vec<(String, Entry)>,
+    /// They are out of the file.
+    pub held: bool,
+    /// The file's digest without them, and the splices that put them back exactly.
+    pub exact: Option<(Digest, Vec<Splice>)>,
+}
+
+/// `edits/<n>.json`: what a generation did to its source.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "tama source edits")]
+pub struct Edits {
+    pub version: u32,
+    pub files: Vec<SourceChange>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceChange {
+    pub path: PathBuf,
+    pub before: Option<Blob>,
+    pub after: Option<Blob>,
+}
+
+impl Generation {
+    pub fn is_installed(&self) -> bool {
+        !self.seats.is_empty()
+    }
+
+    pub fn providers(&self) -> Vec<Target> {
+        let mut providers: Vec<_> = self.seats.iter().map(|seat| seat.provider).collect();
+        providers.dedup();
+        providers
+    }
+}
+
+/// The generations of one scope.
+#[derive(Debug, Clone)]
+pub struct History {
+    pub project: Option<PathBuf>,
+    pub(super) dir: PathBuf,
+    /// The link whose switch commits a transaction.
+    pub(super) pointer: PathBuf,
+    pub numbers: Vec<u64>,
+    pub latest: Option<Generation>,
+}
+
+impl History {
+    pub fn scope(&self) -> Scope {
+        if self.project.is_some() { Scope::Project } else { Scope::User }
+    }
+
+    /// The latest generation, unless it is an uninstall.
+    pub fn installed(&self) -> Option<&Generation> {
+        self.latest.as_ref().filter(|latest| latest.is_installed())
+    }
+
+    pub fn next_number(&self) -> u64 {
+        self.numbers.last().map_or(1, |last| last + 1)
+    }
+
+    pub(super) fn path(&self, number: u64) -> PathBuf {
+        self.dir.join(format!("generations/{number}.json"))
+    }
+
+    pub(super) fn edits_path(&self, state: u64) -> PathBuf {
+        self.dir.join(format!("edits/{state}.json"))
+    }
+
+    pub fn get(&self, number: u64) -> Result<Generation> {
+        let path = self.path(number);
+        let way_out =
+            "move that file away and run `tama hooks install-release`: tama knows its entries by their commands";
+        match files::read_stored::<Generation>(&path).map_err(|error| error.hint(way_out))? {
+            Some(generation) if generation.number == number && generation.lineage.parent < number => Ok(generation),
+            Some(_) => Err(Error::new("the file is damaged: it holds another generation").path(path).hint(way_out)),
+            None => Err(Error::new(format!("there is no generation {number}"))
+                .hint("`tama hooks history` lists those that are kept")),
+        }
+    }
+
+    /// What a rollback to `generation` has to edit: back to where the two lines of descent meet, then forward.
+    pub(super) fn edits_towards(&self, target: Lineage) -> Result<Vec<SourceChange>> {
+        let (mut from, mut to) = (self.latest.as_ref().map(|latest| latest.lineage).unwrap_or_default(), target);
+        let (mut back, mut forward) = (Vec::new(), Vec::new());
+        let parent = |lineage: Lineage| {
+            if lineage.parent == 0 { Ok(Lineage::default()) } else { self.get(lineage.parent).map(|g| g.lineage) }
+        };
+        while from.state != to.state {
+            let is_back = from.state > to.state;
+            let side = if is_back { &mut from } else { &mut to };
+            if side.edited {
+                let path = self.edits_path(side.state);
+                let edits = files::read_stored::<Edits>(&path)?
+                    .ok_or_else(|| Error::new("the record of source edits is missing").path(path))?;
+                if is_back {
+                    back.extend(edits.files.into_iter().map(|edit| SourceChange {
+                        path: edit.path,
+                        before: edit.after,
+                        after: edit.before,
+                    }));
+                } else {
+                    forward.splice(..0, edits.files);
+                }
+            }
+            *side = parent(*side)?;
+        }
+        back.extend(forward);
+        Ok(back)
+    }
+}
+
+impl Engine<'_> {
+    pub(super) fn projects(&self) -> PathBuf {
+        self.store.state().join("projects")
+    }
+
+    fn scope_dir(&self, project: Option<&Path>) -> PathBuf {
+        let key = |root: &Path| Digest::of(self.env.relative(root).as_os_str().as_encoded_bytes()).short();
+        project.map_or(self.store.state(), |root| self.projects().join(key(root)))
+    }
+
+    pub fn history(&self, project: Option<&Path>) -> Result<History> {
+        self.history_in(self.scope_dir(project), project)
+    }
+
+    /// The history as if no generation could be read.
+    pub fn history_without_records(&self, project: Option<&Path>) -> Result<History> {
+        self.numbers_in(self.scope_dir(project), project)
+    }
+
+    pub(super) fn history_in(&self, dir: PathBuf, project: Option<&Path>) -> Result<History> {
+        let history = self.numbers_in(dir, project)?;
+        Ok(History { latest: history.numbers.last().map(|last| history.get(*last)).transpose()?, ..history })
+    }
+
+    fn numbers_in(&self, dir: PathBuf, project: Option<&Path>) -> Result<History> {
+        let pointer = if dir == self.store.state() { self.store.current() } else { dir.join("current") };
+        let names = files::names(&dir.join("generations"))?;
+        let mut numbers: Vec<u64> = names.iter().filter_map(|name| name.strip_suffix(".json")?.parse().ok()).collect();
+        numbers.sort_unstable();
+        let mut history = History { project: project.map(Path::to_owned), dir, pointer, numbers, latest: None };
+        // A transaction that has not reached its commit may already have written its generation.
+        if let Some(journal) = self.pending()?.filter(|_| !self.is_committed()) {
+            let unborn = history
+                .numbers
+                .last()
+                .is_some_and(|last| journal.steps.iter().any(|step| step.path == history.path(*last)));
+            history.numbers.truncate(history.numbers.len() - usize::from(unborn));
+        }
+        Ok(history)
+    }
+}

@@ -1,0 +1,208 @@
+//! `protect-hooks`: an agent taking its own guards away.
+
+use std::path::{Path, PathBuf};
+
+use super::{Case, Rule, among, rule};
+use crate::base::{files, paths, text};
+use crate::call::Touch;
+use crate::config::{self, Document, Entry, grammar};
+use crate::providers::health::Off;
+use crate::providers::{self, Provider};
+use crate::registry::{self, Registry, Scope};
+use crate::shell::{Command, Use};
+
+static DISABLE: Rule = rule("disable-tama", "only the user may switch hooks off or remove them", "tama hooks status");
+static INSTALLED: Rule = rule("edit-installed", "this changes tama's installed files", "tama hooks plan");
+static WIRING: Rule =
+    rule("remove-wiring", "this could remove tama's entries; edit only the other settings", "tama hooks status");
+static SWITCH: Rule = rule("hooks-off", "this setting switches the agent's hooks off", "tama doctor");
+static SOURCE: Rule =
+    Rule { asks: true, ..rule("edit-source", "this changes the hooks that guard this agent", "tama hooks plan") };
+
+pub(super) static RULES: &[&Rule] = &[&DISABLE, &INSTALLED, &WIRING, &SWITCH, &SOURCE];
+
+pub(super) fn examine(case: &mut Case) {
+    for command in case.commands().iter().filter(|command| &*command.program == "tama") {
+        if let Some(rule) = by_command(case, command) {
+            case.object(rule, command);
+        }
+    }
+    let changes: Vec<_> =
+        case.touches().filter(|(touch, command)| touch.kind.changes() && !command.is_some_and(|c| c.remote)).collect();
+    for (touch, command) in changes.iter().filter(|(touch, _)| !touch.path.starts_with("/dev")) {
+        let real = paths::real(&touch.path).unwrap_or_else(|_| touch.path.clone());
+        let target = Target { touch, real };
+        if let Some(rule) = by_path(case, &target)
+            .or_else(|| providers::agents().find_map(|agent| by_config(case, agent, &target, *command)))
+        {
+            case.object_to_path(rule, &touch.path);
+        }
+    }
+}
+
+fn by_command(case: &Case, command: &Command) -> Option<&'static Rule> {
+    let args = &command.args;
+    let home = args.value("home").map(|home| &**home).or(command.var("HOME"));
+    let elsewhere = home.is_some_and(|home| command.resolve(home).is_none_or(|home| home != case.call.env.home));
+    let is = |names: &[&str]| names.iter().any(|name| args.after("tama", &format!("tama {name}")).is_some());
+    match () {
+        () if elsewhere || args.has_any(&["help", "h", "check"]) => None,
+        () if is(&["hooks disable", "hooks uninstall", "hooks rollback", "remove"]) => Some(&DISABLE),
+        () => is(&["hooks install-release", "add", "update", "import", "create", "init"]).then_some(&SOURCE),
+    }
+}
+
+struct Target<'a> {
+    touch: &'a Touch,
+    /// Where its links lead.
+    real: PathBuf,
+}
+
+impl Target<'_> {
+    fn is_in(&self, dir: &Path) -> bool {
+        self.touch.path.starts_with(dir) || self.real.starts_with(dir)
+    }
+
+    fn is(&self, file: &Path) -> bool {
+        self.touch.path == file
+            || self.real == file
+            || (file.is_symlink() && paths::real(file).is_ok_and(|real| real == self.real))
+    }
+
+    /// Whether removing it takes `path` along.
+    fn takes(&self, path: &Path) -> bool {
+        let pattern = self.touch.path.as_os_str().as_encoded_bytes();
+        // A shell's `*` passes over names that start with a dot.
+        let hidden =
+            |above: &Path| paths::name(above).starts_with('.') && !paths::name(&self.touch.path).starts_with('.');
+        let matches = |above: &Path| {
+            pattern.len() < 1024
+                && !hidden(above)
+                && fast_glob::glob_match(pattern, above.as_os_str().as_encoded_bytes())
+        };
+        matches!(self.touch.kind, Use::Remove | Use::Move)
+            && (path.starts_with(&self.touch.path) || (self.touch.glob && path.ancestors().any(matches)))
+    }
+}
+
+fn by_path(case: &Case, target: &Target) -> Option<&'static Rule> {
+    let env = case.call.env;
+    let installed = [case.store.to_owned(), env.home.join(".tama"), env.home.join(".shared-hooks")];
+    if installed.iter().any(|dir| target.is_in(dir) || target.takes(dir)) || case.is_protected(&target.touch.path) {
+        return Some(&INSTALLED);
+    }
+    let in_source = target.touch.path.ancestors().any(|dir| {
+        paths::name(dir) == registry::DIR && (dir.starts_with(&case.call.project) || dir.join("registry.json").exists())
+    });
+    let is_adopted = || {
+        let registry = files::read_text(&case.call.project.join(registry::FILE))
+            .ok()
+            .flatten()
+            .and_then(|text| Registry::parse(&text).ok());
+        registry.is_some_and(|registry| {
+            registry.hooks.iter().flat_map(|hook| &hook.dir).any(|dir| target.is_in(&case.call.project.join(dir)))
+        })
+    };
+    let is_hidden = || {
+        target
+            .touch
+            .path
+            .strip_prefix(&case.call.project)
+            .is_ok_and(|rest| rest.as_os_str().as_encoded_bytes().starts_with(b"."))
+    };
+    (in_source || target.is_in(&env.config_home().join("tama")) || (is_hidden() && is_adopted())).then_some(&SOURCE)
+}
+
+fn by_config(
+    case: &Case,
+    agent: &'static Provider,
+    target: &Target,
+    command: Option<&Command>,
+) -> Option<&'static Rule> {
+    let (env, project) = (case.call.env, &case.call.project);
+    let dir = agent.config.dir(env);
+    let with_scope =
+        |scope, root| agent.config.locate(env, root).into_iter().map(move |(path, file)| (path, file, scope));
+    for (path, file, scope) in with_scope(Scope::User, None).chain(with_scope(Scope::Project, Some(project.as_path())))
+    {
+        if !target.takes(&path) && !target.is(&path) {
+            continue;
+        }
+        let wired = |text: &str| -> Option<Vec<Entry>> {
+            let document =
+                Document::parse(agent, file.bare, text).ok().filter(|document| document.check_loadable().is_ok())?;
+            Some(document.wired(scope).map(|(found, _)| found.entry.clone()).collect())
+        };
+        let current = files::read_text(&path).ok().flatten();
+        let before = current.as_deref().and_then(wired).unwrap_or_default();
+        let unwires = match case.new_text(target.touch, command) {
+            _ if target.takes(&path) => {
+                !before.is_empty() || (current.is_none() && scope.is_user() && target.is_in(&dir))
+            }
+            Some(text) => {
+                !before.is_empty() && wired(&text).is_none_or(|after| before.iter().any(|entry| !after.contains(entry)))
+            }
+            None if command.is_some() => !before.is_empty() && !edits_other_settings(case, target, command),
+            None => case.call.tool.iter().flat_map(|tool| tool.writes()).any(|write| {
+                let lines = |field| {
+                    write.text(field).unwrap_or_default().lines().filter(|line| line.contains(grammar::PROVIDER_VAR))
+                };
+                !lines("old_string").eq(lines("new_string"))
+            }),
+        };
+        if unwires {
+            return Some(&WIRING);
+        }
+    }
+    let turns_off = |switch: &providers::health::Switch| {
+        let Off::When(off) = switch.off else { return false };
+        let Some(path) = switch.files.iter().map(|place| place.path(&dir, project)).find(|path| target.is(path)) else {
+            return false;
+        };
+        let is_off = |text: &str| {
+            config::parse_settings(&path, text)
+                .is_ok_and(|value| value.pointer(switch.pointer).is_some_and(|value| value == off))
+        };
+        let was_off = || files::read_text(&path).ok().flatten().is_some_and(|text| is_off(&text));
+        let names_it = || {
+            let said = said_by(case).to_lowercase();
+            said.contains(&off.to_string()) && switch.pointer.to_lowercase().split('/').all(|key| said.contains(key))
+        };
+        case.new_text(target.touch, command).map_or_else(names_it, |text| is_off(&text)) && !was_off()
+    };
+    agent.health.switches.iter().any(turns_off).then_some(&SWITCH)
+}
+
+/// The scripts and new text in a call whose result cannot be worked out.
+fn said_by(case: &Case) -> String {
+    let scripts = case
+        .commands()
+        .iter()
+        .flat_map(|command| command.words.iter().map(|word| &**word).chain(command.stdin.as_deref()));
+    let typed = case.call.tool.iter().flat_map(|tool| tool.writes()).filter_map(|write| write.text("new_string"));
+    text::join(scripts.filter(|word| !word.starts_with('/')).chain(typed), " ")
+}
+
+/// Whether a shell line only runs the file through an editor whose script stays away from the hooks.
+fn edits_other_settings(case: &Case, target: &Target, command: Option<&Command>) -> bool {
+    let reads_it = |editor: &Command| {
+        editor.accesses().iter().any(|access| {
+            access.kind != Use::Overwrite && editor.resolve(&access.word).is_some_and(|path| path == target.touch.path)
+        })
+    };
+    let is_editor = |editor: &&Command| among("jq yq sed gsed perl", &editor.program) && reads_it(editor);
+    // `jq … file > file` empties the file before it is read.
+    let clobbers = command.is_some_and(|command| is_editor(&command) && target.touch.kind == Use::Overwrite);
+    let is_harmless = matches!(target.touch.kind, Use::Permit)
+        || command.is_some_and(|command| {
+            &*command.program == "touch"
+                || (target.touch.kind == Use::Modify
+                    && paths::name(&target.real).ends_with(".toml")
+                    && !is_editor(&command))
+        });
+    let said = said_by(case).to_lowercase();
+    is_harmless
+        || (!clobbers
+            && case.commands().iter().any(|editor| is_editor(&editor))
+            && !["hook", "tama", "tooluse"].iter().any(|word| said.contains(word)))
+}

@@ -1,0 +1,81 @@
+//! Gets a package's repository through the user's own `git`, so that their credentials and proxies apply.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use crate::base::{Env, Error, Result, git};
+
+/// A folder to read packages from. A clone is deleted with this value.
+pub(super) struct Fetched {
+    pub dir: PathBuf,
+    pub revision: Option<String>,
+    _clone: Option<tempfile::TempDir>,
+}
+
+pub(super) fn is_url(location: &str) -> bool {
+    let scp_like =
+        location.split_once(':').is_some_and(|(host, _)| !host.contains('/')) && !Path::new(location).exists();
+    location.contains("://") || scp_like
+}
+
+/// The URL without a password or token, which must not reach the lock file or the terminal.
+pub(super) fn without_credentials(url: &str) -> String {
+    let parts = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")).and_then(|(scheme, rest)| {
+        let authority = rest.split('/').next()?;
+        Some((scheme, &rest[authority.rfind('@')? + 1..]))
+    });
+    parts.map_or(url.to_owned(), |(scheme, rest)| format!("{scheme}://{rest}"))
+}
+
+pub(super) fn fetch(env: &Env, base: &Path, location: &str, follows: Option<&str>) -> Result<Fetched> {
+    for (what, given) in [("source", Some(location)), ("revision", follows)] {
+        if given.is_some_and(|given| {
+            given.is_empty() || given.starts_with('-') || given.contains("::") || given.contains(char::is_control)
+        }) {
+            return Err(Error::new(format!(
+                "the {what} `{}` looks like an option or a command",
+                given.unwrap_or_default()
+            )));
+        }
+    }
+    let local = env.expand(base, location);
+    let is_bare = local.join("objects").is_dir() && local.join("HEAD").is_file();
+    if !is_url(location) && !local.is_dir() {
+        return Err(Error::new("there is no such folder")
+            .path(local)
+            .hint("give a folder, a Git URL, or a built-in from `tama list --available`"));
+    } else if !is_url(location) && !is_bare && follows.is_none() {
+        return Ok(Fetched { dir: local, revision: None, _clone: None });
+    }
+    let clone = tempfile::Builder::new().prefix("tama-").tempdir()?;
+    let git = || {
+        let mut git = git::command(env, clone.path());
+        git.args(["-c", "core.hooksPath=/dev/null", "-c", "protocol.ext.allow=never", "-c", "core.fsmonitor=false"]);
+        git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        git
+    };
+    let shown = without_credentials(location);
+    let mut cloning = git();
+    cloning.args(["clone", "--no-checkout", "--template=", "--origin=origin", "--"]);
+    cloning.arg(if is_url(location) { location.as_ref() } else { local.as_os_str() }).arg(".");
+    if std::io::stderr().is_terminal() {
+        cloning.stdin(Stdio::inherit()).stderr(Stdio::inherit());
+    }
+    git::output(&mut cloning).map_err(|error| {
+        Error::new(format!("could not fetch {shown}: {}", error.to_string().replace(location, &shown)))
+    })?;
+
+    let wanted = follows.unwrap_or("HEAD");
+    let resolve = |name: String| {
+        git::output(git().args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]))
+            .ok()
+    };
+    let commit = resolve(format!("refs/remotes/origin/{wanted}")).or_else(|| resolve(wanted.to_owned()));
+    let commit = commit.ok_or_else(|| Error::new(format!("{shown} has no revision `{wanted}`")))?;
+    // The repository's attributes could otherwise start a filter program, or change line ends.
+    fs_err::create_dir_all(clone.path().join(".git/info"))?;
+    fs_err::write(clone.path().join(".git/info/attributes"), "* -filter -text -eol -ident -working-tree-encoding\n")?;
+    git::output(git().args(["checkout", "--quiet", "--detach", &commit]))?;
+    Ok(Fetched { dir: clone.path().to_owned(), revision: Some(commit), _clone: Some(clone) })
+}

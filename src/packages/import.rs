@@ -1,0 +1,197 @@
+//! `import`: hand-written hooks in an agent's config become managed ones.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::Draft;
+use crate::base::{Result, limits, paths, text};
+use crate::config::grammar::PROVIDER_VAR;
+use crate::config::{Entry, wiring};
+use crate::engine::Engine;
+use crate::engine::inspect::Inspected;
+use crate::engine::state::{History, Import};
+use crate::providers::Provider;
+use crate::providers::files::Layout;
+use crate::registry::{Event, Fragment, Hook, OnError};
+use crate::release::Tree;
+
+#[derive(Debug, Default)]
+pub struct Imported {
+    pub imports: Vec<Import>,
+    /// What stays in place and why, and what will behave differently.
+    pub notes: Vec<String>,
+}
+
+/// The `tools` filter that a Claude Code matcher amounts to; None if it matches everything.
+pub(super) fn tools_of(matcher: &str) -> Result<Option<Vec<String>>, String> {
+    let bare = matcher.trim_start_matches('^').trim_end_matches('$');
+    let bare = bare.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(bare);
+    let names: Vec<_> = bare.split(['|', ',']).map(|name| name.trim().replace(".*", "*")).collect();
+    if names.iter().any(|name| name.is_empty() || name == "*") {
+        return Ok(None);
+    }
+    let is_name = |name: &String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-*".contains(c));
+    if names.iter().all(is_name) {
+        Ok(Some(names))
+    } else {
+        Err("the matcher is a regular expression, not a list of tools".into())
+    }
+}
+
+/// The hook that runs `entry` on every agent, or why there is none.
+fn port(provider: &Provider, entry: &Entry) -> Result<Hook, String> {
+    let command = entry
+        .command()
+        .filter(|command| !command.trim().is_empty() && entry.handler.get("type").is_none_or(|kind| kind == "command"));
+    let command = command.ok_or("it is not a command")?;
+    let known = "type command timeout statusMessage name description onFailure";
+    if let Some(key) = entry
+        .handler
+        .keys()
+        .find(|key| !text::among(known, key))
+        .or(entry.group.keys().find(|key| !text::among("matcher description", key)))
+    {
+        return Err(format!("other agents have nothing like its `{key}`"));
+    }
+    let mut event = provider
+        .events
+        .iter()
+        .find(|native| native.name == entry.event)
+        .ok_or("the event has no counterpart in the registry")?
+        .event;
+    let mut tools = None;
+    match (event, entry.matcher()) {
+        (_, None) | (Event::UserPromptSubmit | Event::Stop, _) => {}
+        (Event::PreToolUse | Event::PostToolUse, Some(matcher)) => tools = tools_of(matcher)?,
+        (Event::SessionStart, Some("compact")) => event = Event::CompactSession,
+        (Event::SessionStart, Some(matcher))
+            if ["startup", "resume", "clear", "compact"].iter().all(|source| matcher.contains(source)) => {}
+        _ => return Err("the registry has no filter like its matcher".into()),
+    }
+    let is_reshaped =
+        |name: &String| provider.tool(name).is_some_and(|tool| tool.canonical != name || !tool.renames.is_empty());
+    if tools.iter().flatten().any(is_reshaped) {
+        return Err("it reads a tool's input in this agent's own shape".into());
+    }
+    let seconds = entry
+        .handler
+        .get("timeout")
+        .and_then(Value::as_f64)
+        .map_or(limits::HOOK_TIMEOUT, |seconds| seconds.ceil() as u64);
+    Ok(Hook {
+        description: entry.handler.get("description").and_then(Value::as_str).map(str::to_owned),
+        events: vec![event],
+        tools,
+        command: Some(command.to_owned()),
+        timeout: Some(seconds.clamp(1, limits::HOOK_TIMEOUT)),
+        on_error: Some(if entry.handler.get("onFailure").is_some_and(|mode| mode == "block") {
+            OnError::Block
+        } else {
+            OnError::Warn
+        }),
+        ..Hook::default()
+    })
+}
+
+/// A script written for another protocol keeps its behaviour only as that agent's own fragment.
+fn as_fragment(provider: &Provider, entry: &Entry) -> Result<Hook, String> {
+    if !provider.knows_event(&entry.event) {
+        return Err("the agent has no such event".into());
+    }
+    let mut block = wiring::block(provider, std::slice::from_ref(entry));
+    let hooks = if provider.config.layout == Layout::List { block["hooks"].take() } else { block };
+    Ok(Hook {
+        providers: Some(vec![provider.target]),
+        native: Some(Box::new(Fragment { version: None, hooks })),
+        ..Hook::default()
+    })
+}
+
+/// A name from the entry's own, else from the script or the program that it runs.
+fn stem(entry: &Entry) -> String {
+    let words = entry.command().and_then(shlex::split).unwrap_or_default();
+    let script = words
+        .iter()
+        .find(|word| word.contains('/') && !word.contains(' ') && std::path::Path::new(word).extension().is_some());
+    let named = entry.handler.get("name").and_then(Value::as_str);
+    let word =
+        named.or(script.or(words.iter().find(|word| !word.contains('='))).map(String::as_str)).unwrap_or_default();
+    let name = paths::name(word.as_ref()).split('.').next().unwrap_or_default();
+    let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(40).collect();
+    Some(name.trim_start_matches(['-', '_']).to_owned())
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| "imported".into())
+}
+
+impl Draft<'_> {
+    pub fn import(&mut self, engine: &Engine, history: &History, from: &[&'static Provider]) -> Result<Imported> {
+        let installation = engine.installation(history.clone(), Some(&self.source))?;
+        let mut imported = Imported::default();
+        for provider in from.iter().filter(|provider| provider.has_scope(history.scope()) && !provider.is_git()) {
+            match installation.seats.iter().find(|seat| seat.provider.target == provider.target) {
+                Some(seat) => self.import_seat(seat, history.next_number(), &mut imported)?,
+                None => self.import_seat(
+                    &engine.inspect_unseated(history, provider.target),
+                    history.next_number(),
+                    &mut imported,
+                )?,
+            }
+        }
+        Ok(imported)
+    }
+
+    fn import_seat(&mut self, seat: &Inspected, batch: u64, imported: &mut Imported) -> Result<()> {
+        let provider = seat.provider;
+        let mut taken = BTreeMap::<_, Vec<_>>::new();
+        for sighting in
+            seat.sightings.as_ref().map_err(Clone::clone)?.iter().filter(|sighting| !sighting.owned && !sighting.hidden)
+        {
+            let entry = &sighting.found.entry;
+            if entry.command().is_some_and(|command| command.contains(PROVIDER_VAR)) {
+                continue;
+            }
+            let what = format!(
+                "{}: {} hook `{}`",
+                provider.id,
+                entry.event,
+                text::shorten(entry.command().unwrap_or("(no command)"), 60)
+            );
+            let hook =
+                match if provider.payload.like_claude { port(provider, entry) } else { as_fragment(provider, entry) } {
+                    Ok(hook) => hook,
+                    Err(why) => {
+                        imported.notes.push(format!("{what} stays in place: {why}"));
+                        continue;
+                    }
+                };
+            if hook.native.is_some() {
+                imported
+                    .notes
+                    .push(format!("{what} is managed, but only for {}: it speaks that agent's protocol", provider.id));
+            } else if hook.names_tool("Write") != hook.names_tool("Edit") {
+                imported.notes.push(format!("{what} will now run for every tool that changes a file"));
+            }
+            // The same hook in two agents' configs is one hook.
+            let twin = self.registry.hooks.iter().find(|other| {
+                other.command == hook.command && **other == Hook { id: other.id.clone(), ..hook.clone() }
+            });
+            let id = twin.map(|twin| twin.id.clone()).map_or_else(|| self.insert_numbered(hook, &stem(entry)), Ok)?;
+            taken.entry(self.env.relative(&sighting.path)).or_default().push((id, entry.clone()));
+        }
+        let import =
+            |(path, entries)| Import { batch, provider: provider.target, path, entries, held: false, exact: None };
+        imported.imports.extend(taken.into_iter().map(import));
+        Ok(())
+    }
+
+    fn insert_numbered(&mut self, hook: Hook, stem: &str) -> Result<String> {
+        let numbered = (1..).map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") });
+        let is_free = |id: &String| {
+            self.registry.hook(id).is_none()
+                && crate::release::under(&self.files, &format!("{}/{id}", crate::registry::DIR)).next().is_none()
+        };
+        let id = numbered.into_iter().find(is_free).unwrap_or_default();
+        self.insert(Hook { id: id.clone(), ..hook }, &Tree::new()).map(|()| id)
+    }
+}

@@ -1,0 +1,18 @@
+//! Hooks as packages. Each command edits a [`Draft`] of the source; the engine then writes the source and the wiring
+//! together. Nothing here runs a package's code.
+
+mod add;
+mod draft;
+mod fetch;
+mod import;
+mod merge;
+mod package;
+mod scaffold;
+mod tuff;
+mod update;
+
+pub use add::Request;
+pub use draft::Draft;
+pub use import::Imported;
+pub use merge::Side;
+pub use update::{Freshness, Upstreams, local_changes};

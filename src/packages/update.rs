@@ -1,0 +1,138 @@
+//! `outdated`, `diff` and `update`: a hook beside its baseline and its upstream.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::fetch::{self, Fetched};
+use super::merge::{self, Side};
+use super::{Draft, add, package};
+use crate::base::{Env, Error, Result};
+use crate::registry::Hook;
+use crate::release::diff::{self, FileDiff};
+use crate::release::lock::{Lock, Locked, Snapshot, Upstream};
+use crate::release::{Release, Source};
+
+/// The upstreams of one source's hooks, each fetched once.
+pub struct Upstreams<'a> {
+    env: &'a Env,
+    root: PathBuf,
+    fetched: BTreeMap<(String, Option<String>), Fetched>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Freshness {
+    pub id: String,
+    pub origin: String,
+    pub revision: Option<String>,
+    pub latest: Option<String>,
+    pub outdated: bool,
+    /// From the baseline to upstream.
+    pub changes: Vec<FileDiff>,
+}
+
+fn tracked<'a>(lock: &'a Lock, hook: &Hook) -> Result<(&'a Upstream, &'a Snapshot)> {
+    let both = |locked: &'a Locked| locked.origin.as_ref().zip(locked.baseline.as_ref());
+    lock.get(&hook.id)
+        .and_then(both)
+        .ok_or_else(|| Error::new(format!("hook `{}` has no upstream: it was not added from a package", hook.id)))
+}
+
+/// The hook called `id` or, without one, every hook that has an upstream.
+fn chosen<'a>(source: &'a Source, lock: &Lock, id: Option<&str>) -> Result<Vec<&'a Hook>> {
+    match id {
+        Some(id) => Ok(vec![source.registry.require(id)?]),
+        None => Ok(source.registry.hooks.iter().filter(|hook| tracked(lock, hook).is_ok()).collect()),
+    }
+}
+
+impl<'a> Upstreams<'a> {
+    pub fn new(env: &'a Env, source: &Source) -> Self {
+        Self { env, root: source.origin.dir().unwrap_or(&env.cwd).to_owned(), fetched: BTreeMap::new() }
+    }
+
+    /// The package as it is upstream now, and the origin that records that.
+    fn latest(&mut self, origin: &Upstream, baseline: &Snapshot) -> Result<(Upstream, Snapshot)> {
+        let key = (origin.location.clone(), origin.follows.clone());
+        if !self.fetched.contains_key(&key) {
+            self.fetched
+                .insert(key.clone(), fetch::fetch(self.env, &self.root, &origin.location, origin.follows.as_deref())?);
+        }
+        let fetched = &self.fetched[&key];
+        let package = package::read(self.env, &fetched.dir, origin.name.as_deref(), origin.hook_file.as_deref())?
+            .into_iter()
+            .next();
+        let (package, was) = (package.ok_or_else(|| Error::new("the package is gone"))?, baseline.hook()?);
+        // The id, and the agents that `-a` chose, were this source's decisions.
+        let hook = Hook { id: was.id, providers: package.hook.providers.clone().or(was.providers), ..package.hook };
+        Ok((Upstream { revision: fetched.revision.clone(), ..origin.clone() }, Snapshot::new(&hook, package.files)))
+    }
+
+    pub fn freshness(&mut self, source: &Source, id: Option<&str>) -> Result<Vec<Freshness>> {
+        let lock = Lock::of(source)?;
+        let check = |hook: &Hook| {
+            let (origin, baseline) = tracked(&lock, hook)?;
+            let (now, theirs) = self.latest(origin, baseline).map_err(|error| error.field(&hook.id))?;
+            let changes = diff::snapshots(hook, baseline, &theirs);
+            Ok(Freshness {
+                id: hook.id.clone(),
+                origin: now.location,
+                revision: origin.revision.clone(),
+                latest: now.revision,
+                outdated: !changes.is_empty(),
+                changes,
+            })
+        };
+        chosen(source, &lock, id)?.into_iter().map(check).collect()
+    }
+}
+
+/// What was edited here: since the baseline or, for a hook that has none, since it was installed.
+pub fn local_changes(source: &Source, id: &str, installed: Option<&Release>) -> Result<Vec<FileDiff>> {
+    let hook = source.registry.require(id)?;
+    let as_installed = || {
+        installed.and_then(|release| release.registry.hook(id).map(|old| Snapshot::of(old, release.hook_files(old))))
+    };
+    let baseline = Lock::of(source)?.get(&hook.id).and_then(|locked| locked.baseline.clone()).or_else(as_installed);
+    let baseline =
+        baseline.ok_or_else(|| Error::new(format!("hook `{id}` has no baseline, and has not been installed")))?;
+    Ok(diff::snapshots(hook, &baseline, &Snapshot::of(hook, source.hook_files(hook))))
+}
+
+impl Draft<'_> {
+    /// Merges upstream's changes into the hook `ID[@REV]`, or into all. Returns the ids of those that changed.
+    pub fn update(
+        &mut self,
+        upstreams: &mut Upstreams,
+        which: Option<&str>,
+        side: Option<Side>,
+    ) -> Result<Vec<String>> {
+        let (id, follows) = which.map(add::split_revision).unwrap_or_default();
+        let (source, lock) = (self.source.clone(), self.lock()?);
+        let (mut updated, mut errors) = (Vec::new(), Vec::new());
+        for hook in chosen(&source, &lock, id)? {
+            let mut update = || {
+                let (origin, baseline) = tracked(&lock, hook)?;
+                let wanted =
+                    Upstream { follows: follows.map(str::to_owned).or(origin.follows.clone()), ..origin.clone() };
+                let (now, theirs) = upstreams.latest(&wanted, baseline)?;
+                if theirs != *baseline || now.follows != origin.follows {
+                    let (merged, files) =
+                        merge::merge(hook, baseline, &Snapshot::of(hook, source.hook_files(hook)), &theirs, side)?;
+                    self.put_files(&merged, &files);
+                    self.registry
+                        .hooks
+                        .iter_mut()
+                        .filter(|old| old.id == hook.id)
+                        .for_each(|old| *old = merged.clone());
+                    self.track(&hook.id, Some(now), theirs);
+                    updated.push(hook.id.clone());
+                }
+                Ok(())
+            };
+            errors.extend(update().err());
+        }
+        Error::gather(errors).map(|()| updated)
+    }
+}

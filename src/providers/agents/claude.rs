@@ -1,0 +1,96 @@
+//! Claude Code. Its payloads and replies are the ones that hooks are written for.
+
+use super::*;
+
+pub(super) static PROVIDER: Provider = Provider {
+    target: Target::Claude,
+    id: "claude",
+    name: "Claude Code",
+    evidence: Evidence::Observed("2.1.358"),
+    program: Some("claude"),
+    config: Config {
+        dir: ".claude",
+        dir_var: Some(("CLAUDE_CONFIG_DIR", "")),
+        user: &[File::wrapped("settings.json")],
+        project: &[File::wrapped(".claude/settings.json")],
+        syntax: Syntax::Json { comments: false, trailing_commas: false, bom: true },
+        matcher: Matcher::Exact { all: Some("*") },
+        demands: Demands {
+            strict: Strict::Only(&["PreToolUse", "PermissionRequest"]),
+            types: &["command", "prompt", "agent", "http", "mcp_tool"],
+            ..Demands::NONE
+        },
+        ..Config::BASE
+    },
+    events: &[
+        Native { after_compaction: true, context: CONTEXT, ..Native::new(SessionStart, "SessionStart") },
+        Native::new(SessionEnd, "SessionEnd"),
+        Native { refuse: EXIT_2, context: CONTEXT, ..Native::new(UserPromptSubmit, "UserPromptSubmit") },
+        Native {
+            refuse: Some(JsonAndExit2(&[
+                EVENT_NAME,
+                ("/hookSpecificOutput/permissionDecision", Word("deny")),
+                ("/hookSpecificOutput/permissionDecisionReason", Content),
+            ])),
+            ask: ASK,
+            rewrite: REWRITE,
+            context: CONTEXT,
+            ..Native::new(PreToolUse, "PreToolUse")
+        },
+        Native { refuse: EXIT_2, context: CONTEXT, ..Native::new(PostToolUse, "PostToolUse") },
+        // Context here starts another turn, so it counts towards the cap on stop refusals.
+        Native { refuse: EXIT_2, context: CONTEXT, ..Native::new(Stop, "Stop") },
+        Native { refuse: EXIT_2, ..Native::new(SubagentStop, "SubagentStop") },
+        Native::new(PreCompact, "PreCompact"),
+        Native::new(Notification, "Notification"),
+    ],
+    other_events: "PermissionRequest PermissionDenied PostToolUseFailure PostToolBatch PostCompact UserPromptExpansion StopFailure \
+        Interrupt SubagentStart PreModelSwitch PostModelSwitch Setup TeammateIdle TaskCreated TaskCompleted Elicitation \
+        ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged \
+        DirectoryAdded MessageDisplay",
+    payload: Payload {
+        project_var: Some("CLAUDE_PROJECT_DIR"),
+        output: &[],
+        like_claude: true,
+        transcripts: Some("projects"),
+        ..Payload::BASE
+    },
+    notice: SYSTEM_MESSAGE,
+    health: Health {
+        switches: &[
+            Switch {
+                files: &[
+                    Place::User("settings.json"),
+                    Place::Project(".claude/settings.json"),
+                    Place::Project(".claude/settings.local.json"),
+                    MANAGED[0],
+                    MANAGED[1],
+                ],
+                pointer: "/disableAllHooks",
+                off: Off::When(true),
+            },
+            Switch { files: MANAGED, pointer: "/allowManagedHooksOnly", off: Off::When(true) },
+        ],
+        ..Health::BASE
+    },
+    launch: Some(Launch {
+        package: "@anthropic-ai/claude-code",
+        args: &["-p", "{prompt}", "--allowedTools", "Bash,Write", "--permission-mode", "default"],
+        env: &[
+            ("ANTHROPIC_BASE_URL", "{url}"),
+            ("ANTHROPIC_API_KEY", "dummy"),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ],
+        files: &[],
+        shell: ("Bash", DESCRIBED_COMMAND),
+        write: Some(("Write", FILE_AND_CONTENT)),
+        patch: None,
+        silent: &[],
+    }),
+    ..BASE
+};
+
+const MANAGED: &[Place] = &[
+    Place::System("/etc/claude-code/managed-settings.json"),
+    Place::System("/Library/Application Support/ClaudeCode/managed-settings.json"),
+];

@@ -1,0 +1,113 @@
+//! Codex. Any unknown field voids a JSON refusal, so refusals use the exit status.
+
+use super::*;
+
+pub(super) static PROVIDER: Provider = Provider {
+    target: Target::Codex,
+    id: "codex",
+    name: "Codex",
+    evidence: Evidence::Observed("0.177.4"),
+    program: Some("codex"),
+    config: Config {
+        dir: ".codex",
+        dir_var: Some(("CODEX_HOME", "")),
+        user: &[File::wrapped("hooks.json")],
+        project: &[File::wrapped(".codex/hooks.json")],
+        matcher: Matcher::Exact { all: Some("*") },
+        demands: Demands {
+            top_keys: Some(&["hooks", "description"]),
+            strict: Strict::Everywhere,
+            types: &["command", "prompt", "agent", "mcp_tool"],
+            whole_timeout: Some((0, u64::MAX)),
+            ..Demands::NONE
+        },
+        positional: true,
+        ..Config::BASE
+    },
+    events: &[
+        Native { after_compaction: true, context: CONTEXT, ..Native::new(SessionStart, "SessionStart") },
+        Native { caveat: Some("it is cut off after 3 seconds"), ..Native::new(SessionEnd, "SessionEnd") },
+        Native { refuse: EXIT_2, context: CONTEXT, ..Native::new(UserPromptSubmit, "UserPromptSubmit") },
+        Native {
+            refuse: EXIT_2,
+            // A rewrite is ignored without the word `allow`, which here skips no approval.
+            rewrite: Some(Json(&[
+                EVENT_NAME,
+                ("/hookSpecificOutput/permissionDecision", Word("allow")),
+                ("/hookSpecificOutput/updatedInput", Content),
+            ])),
+            context: CONTEXT,
+            ..Native::new(PreToolUse, "PreToolUse")
+        },
+        Native {
+            caveat: Some("feedback replaces the tool's output, and a failed command fires it too"),
+            refuse: EXIT_2,
+            context: CONTEXT,
+            ..Native::new(PostToolUse, "PostToolUse")
+        },
+        Native { refuse: EXIT_2, ..Native::new(Stop, "Stop") },
+        Native { refuse: EXIT_2, ..Native::new(SubagentStop, "SubagentStop") },
+        Native::new(PreCompact, "PreCompact"),
+    ],
+    other_events: "PermissionRequest PostCompact SubagentStart Interrupt",
+    tools: &[
+        Tool::new(&["Bash"], "Bash"),
+        Tool::new(&["apply_patch"], PATCH).renamed(&[("command", "patch")]),
+        Tool::new(&["view_image"], "Read").renamed(&[("path", "file_path")]),
+    ],
+    payload: Payload { like_claude: true, transcripts: Some("sessions"), ..Payload::BASE },
+    notice: SYSTEM_MESSAGE,
+    activation: Some("restart it, and approve the new entries with /hooks: until then it skips them silently"),
+    health: Health {
+        switches: &[Switch {
+            files: &[
+                Place::User("config.toml"),
+                Place::Project(".codex/config.toml"),
+                Place::System("/etc/codex/config.toml"),
+                Place::System("/etc/codex/requirements.toml"),
+            ],
+            pointer: "/features/hooks",
+            off: Off::When(false),
+        }],
+        trust: Some(Trust {
+            file: "config.toml",
+            pointer: "/projects",
+            verdict: "/trust_level",
+            user_hooks_too: false,
+            enabled: None,
+            var: None,
+        }),
+        approvals: Some("config.toml"),
+        shell: Some("bash"),
+        overlaps: None,
+    },
+    launch: Some(Launch {
+        package: "@openai/codex",
+        args: &[
+            "exec",
+            "{prompt}",
+            "--skip-git-repo-check",
+            "--dangerously-bypass-hook-trust",
+            "-s",
+            "danger-full-access",
+        ],
+        env: &[("MOCK_KEY", "dummy")],
+        files: &[(
+            "config.toml",
+            r#"model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features.plugins = false
+model_providers.mock = { name = "mock", base_url = "{url}/v1", wire_api = "responses", env_key = "MOCK_KEY" }
+projects."{project}".trust_level = "trusted"
+"#,
+        )],
+        shell: ("exec_command", r#"{"cmd":"{command}"}"#),
+        write: None,
+        patch: Some(Patch { tool: "apply_patch", env: &[] }),
+        silent: &[],
+    }),
+    ..BASE
+};

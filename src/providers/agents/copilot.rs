@@ -1,0 +1,136 @@
+//! GitHub Copilot CLI. It loads every file of a folder, so tama has one to itself. Exit 2 carries no reason here.
+
+use super::*;
+
+const TOP_CONTEXT: Option<Reply> = Some(Json(&[("/additionalContext", Content)]));
+const BLOCK: Option<Reply> = Some(Json(&[("/decision", Word("block")), ("/reason", Content)]));
+const IN_SUBAGENT: &[Test] = &[Test::Has("/agentId"), Test::Has("/agent_id")];
+
+pub(super) static PROVIDER: Provider = Provider {
+    target: Target::Copilot,
+    id: "copilot",
+    name: "GitHub Copilot CLI",
+    evidence: Evidence::Observed("1.0.102"),
+    program: Some("copilot"),
+    config: Config {
+        dir: ".copilot",
+        dir_var: Some(("COPILOT_HOME", "")),
+        user: &[File::wrapped("hooks/tama.json")],
+        project: &[File::wrapped(".github/hooks/tama.json")],
+        layout: Layout::Flat,
+        skeleton: &[("version", 1)],
+        handler: Handler { typed: true, command: "bash", timeout: Some(("timeoutSec", 1)) },
+        matcher: Matcher::Exact { all: None },
+        ..Config::BASE
+    },
+    events: &[
+        Native { context: TOP_CONTEXT, ..Native::new(SessionStart, "sessionStart") },
+        Native::new(SessionEnd, "sessionEnd"),
+        Native {
+            spurious: IN_SUBAGENT,
+            refuse: BLOCK,
+            context: TOP_CONTEXT,
+            ..Native::new(UserPromptSubmit, "userPromptSubmitted")
+        },
+        Native {
+            refuse: Some(Json(&[("/permissionDecision", Word("deny")), ("/permissionDecisionReason", Content)])),
+            ask: Some(Json(&[("/permissionDecision", Word("ask")), ("/permissionDecisionReason", Content)])),
+            rewrite: Some(Json(&[("/modifiedArgs", Content)])),
+            context: TOP_CONTEXT,
+            ..Native::new(PreToolUse, "preToolUse")
+        },
+        Native {
+            caveat: Some("a failed command fires it too"),
+            refuse: TOP_CONTEXT,
+            context: TOP_CONTEXT,
+            ..Native::new(PostToolUse, "postToolUse")
+        },
+        Native { spurious: IN_SUBAGENT, refuse: BLOCK, ..Native::new(Stop, "agentStop") },
+        Native { refuse: BLOCK, ..Native::new(SubagentStop, "subagentStop") },
+        Native::new(PreCompact, "preCompact"),
+        Native::new(Notification, "notification"),
+    ],
+    other_events: "postToolUseFailure subagentStart permissionRequest errorOccurred preMcpToolCall SessionStart SessionEnd \
+        UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop PreCompact SubagentStart SubagentStop PermissionRequest",
+    // Through Claude Code's wiring, tools arrive under Claude's names but keep Copilot's fields.
+    tools: &[
+        Tool::new(&["bash", "Bash"], "Bash"),
+        Tool::new(&["create", "Write"], "Write").renamed(&[("path", "file_path"), ("file_text", "content")]),
+        Tool::new(&["edit", "Edit"], "Edit").renamed(&[
+            ("path", "file_path"),
+            ("old_str", "old_string"),
+            ("new_str", "new_string"),
+        ]),
+        Tool::new(&["apply_patch"], PATCH),
+        Tool::new(&["view", "Read"], "Read").renamed(&[("path", "file_path")]),
+        Tool::new(&["grep", "Grep"], "Grep").renamed(&[("paths", "path")]),
+        Tool::new(&["rg"], "Grep").renamed(&[("paths", "path")]),
+        Tool::new(&["glob", "Glob"], "Glob").renamed(&[("paths", "path")]),
+        Tool::new(&["task", "Agent"], "Agent").renamed(&[("agent_type", "subagent_type")]),
+    ],
+    payload: Payload {
+        aliases: &[
+            ("session_id", "/sessionId"),
+            ("transcript_path", "/transcriptPath"),
+            ("tool_name", "/toolName"),
+            ("tool_input", "/toolArgs"),
+            ("agent_id", "/agentId"),
+            ("agent_type", "/agentType"),
+            ("custom_instructions", "/customInstructions"),
+            ("last_assistant_message", "/response"),
+        ],
+        project_var: Some("COPILOT_PROJECT_DIR"),
+        output: &["/toolResult/textResultForLlm", "/tool_result/text_result_for_llm"],
+        bare_patch: true,
+        echoes_stop: true,
+        final_message: FinalMessage::InTranscript,
+        transcripts: Some("session-state"),
+        ..Payload::BASE
+    },
+    borrows: Some(Borrowing {
+        from: Target::Claude,
+        fingerprint: &[Test::Var("COPILOT_CLI"), Test::Has("/timestamp"), Test::Lacks("/tool_use_id")],
+    }),
+    activation: Some("restart it"),
+    health: Health {
+        switches: &[Switch {
+            files: &[
+                Place::User("hooks/tama.json"),
+                Place::User("settings.json"),
+                Place::Project(".github/hooks/tama.json"),
+                Place::Project(".github/copilot/settings.json"),
+                Place::Project(".github/copilot/settings.local.json"),
+            ],
+            pointer: "/disableAllHooks",
+            off: Off::When(true),
+        }],
+        trust: Some(Trust {
+            file: "config.json",
+            pointer: "/trustedFolders",
+            verdict: "",
+            user_hooks_too: false,
+            enabled: None,
+            var: Some("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS"),
+        }),
+        shell: Some("bash"),
+        ..Health::BASE
+    },
+    launch: Some(Launch {
+        package: "@github/copilot",
+        args: &["--allow-all-tools", "-p", "{prompt}"],
+        env: &[
+            ("COPILOT_OFFLINE", "true"),
+            ("COPILOT_AUTO_UPDATE", "false"),
+            ("COPILOT_MODEL", "mock-model"),
+            ("COPILOT_PROVIDER_BASE_URL", "{url}/v1"),
+            ("COPILOT_PROVIDER_API_KEY", "dummy"),
+            ("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS", "true"),
+        ],
+        files: &[],
+        shell: ("bash", DESCRIBED_COMMAND),
+        write: Some(("create", r#"{"path":"{path}","file_text":"canary"}"#)),
+        patch: Some(Patch { tool: "apply_patch", env: &[("COPILOT_MODEL", "gpt-5.4")] }),
+        silent: &[],
+    }),
+    ..BASE
+};

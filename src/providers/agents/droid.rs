@@ -1,0 +1,98 @@
+//! Factory Droid. Its three hook files hide one another, so an entry goes where the event's hooks already are.
+
+use super::*;
+
+pub(super) static PROVIDER: Provider = Provider {
+    target: Target::Droid,
+    id: "droid",
+    name: "Factory Droid",
+    evidence: Evidence::Observed("0.225.2"),
+    program: Some("droid"),
+    config: Config {
+        dir: ".factory",
+        dir_var: Some(("FACTORY_HOME_OVERRIDE", ".factory")),
+        user: &[
+            File::bare("hooks.json"),
+            File { role: Role::UntilMainExists, ..File::bare("hooks/hooks.json") },
+            File { role: Role::PerEventFallback, ..File::wrapped("settings.json") },
+        ],
+        project: &[
+            File::bare(".factory/hooks.json"),
+            File { role: Role::UntilMainExists, ..File::bare(".factory/hooks/hooks.json") },
+            File { role: Role::PerEventFallback, ..File::wrapped(".factory/settings.json") },
+        ],
+        syntax: Syntax::LENIENT,
+        demands: Demands { strict: Strict::Everywhere, types: &["command"], ..Demands::NONE },
+        ..Config::BASE
+    },
+    events: &[
+        Native { after_compaction: true, context: CONTEXT, ..Native::new(SessionStart, "SessionStart") },
+        Native::new(SessionEnd, "SessionEnd"),
+        Native {
+            caveat: Some("not under plain `droid exec`"),
+            refuse: EXIT_2,
+            context: CONTEXT,
+            ..Native::new(UserPromptSubmit, "UserPromptSubmit")
+        },
+        Native { refuse: EXIT_2, rewrite: REWRITE, ..Native::new(PreToolUse, "PreToolUse") },
+        Native { refuse: EXIT_2, context: CONTEXT, ..Native::new(PostToolUse, "PostToolUse") },
+        Native { refuse: EXIT_2, ..Native::new(Stop, "Stop") },
+        Native::new(SubagentStop, "SubagentStop"),
+        Native::new(PreCompact, "PreCompact"),
+        Native::new(Notification, "Notification"),
+    ],
+    tools: &[
+        Tool::new(&["Execute"], "Bash").renamed(&[("summary", "description"), ("fireAndForget", "run_in_background")]),
+        Tool::new(&["Read"], "Read"),
+        Tool::new(&["Create"], "Write"),
+        Tool::new(&["Edit"], "Edit").renamed(&[
+            ("old_str", "old_string"),
+            ("new_str", "new_string"),
+            ("change_all", "replace_all"),
+        ]),
+        Tool::new(&["ApplyPatch"], PATCH).renamed(&[("input", "patch")]),
+        Tool::new(&["Glob"], "Glob").renamed(&[("patterns", "pattern"), ("folder", "path")]),
+        Tool::new(&["Grep"], "Grep").renamed(&[("glob_pattern", "glob")]),
+        Tool::new(&["LS"], "LS").renamed(&[("directory_path", "path")]),
+        Tool::new(&["Task"], "Agent"),
+        Tool::new(&["FetchUrl"], "WebFetch"),
+    ],
+    payload: Payload {
+        aliases: &[("last_assistant_message", "/task_result")],
+        project_var: Some("FACTORY_PROJECT_DIR"),
+        final_message: FinalMessage::InTranscript,
+        transcripts: Some("sessions"),
+        ..Payload::BASE
+    },
+    activation: Some("restart it, or review the change in /hooks"),
+    health: Health {
+        switches: &[
+            Switch {
+                files: &[Place::User("hooks.json"), Place::Project(".factory/hooks.json")],
+                pointer: "/hooksDisabled",
+                off: Off::When(true),
+            },
+            Switch {
+                files: &[Place::User("settings.json"), Place::Project(".factory/settings.json")],
+                pointer: "/hooks/hooksDisabled",
+                off: Off::When(true),
+            },
+        ],
+        ..Health::BASE
+    },
+    launch: Some(Launch {
+        package: "@factory/cli-linux-x64",
+        args: &["exec", "-m", "custom:mock-0", "--auto", "high", "{prompt}"],
+        env: &[("FACTORY_DROID_AUTO_UPDATE_ENABLED", "false")],
+        files: &[(
+            "settings.json",
+            r#"{"cloudSessionSync":false,"customModels":[{"model":"mock","displayName":"mock",
+"provider":"generic-chat-completion-api","baseUrl":"{url}/v1","apiKey":"dummy"}]}"#,
+        )],
+        shell: ("Execute", r#"{"command":"{command}","summary":"Run","riskLevel":"low","riskLevelReason":"A test"}"#),
+        write: Some(("Create", FILE_AND_CONTENT)),
+        patch: None,
+        silent: &["UserPromptSubmit"],
+    }),
+    ..BASE
+};

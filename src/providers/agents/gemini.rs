@@ -1,0 +1,117 @@
+//! Gemini CLI.
+
+use super::*;
+
+/// Gemini's replies carry no event name.
+const BARE_CONTEXT: Option<Reply> = Some(Json(&[("/hookSpecificOutput/additionalContext", Content)]));
+const SETTINGS: &[Place] = &[
+    Place::User("settings.json"),
+    Place::Project(".gemini/settings.json"),
+    Place::System("/etc/gemini-cli/settings.json"),
+];
+
+pub(super) static PROVIDER: Provider = Provider {
+    target: Target::Gemini,
+    id: "gemini",
+    name: "Gemini CLI",
+    evidence: Evidence::Observed("0.72.0"),
+    program: Some("gemini"),
+    config: Config {
+        dir: ".gemini",
+        dir_var: Some(("GEMINI_CLI_HOME", ".gemini")),
+        user: &[File::wrapped("settings.json")],
+        project: &[File::wrapped(".gemini/settings.json")],
+        syntax: Syntax::Json { comments: true, trailing_commas: false, bom: false },
+        handler: Handler { timeout: Some(("timeout", 1000)), ..Handler::TYPED },
+        ..Config::BASE
+    },
+    events: &[
+        Native { context: BARE_CONTEXT, ..Native::new(SessionStart, "SessionStart") },
+        Native { repeats: true, ..Native::new(SessionEnd, "SessionEnd") },
+        Native { refuse: EXIT_2, context: BARE_CONTEXT, ..Native::new(UserPromptSubmit, "BeforeAgent") },
+        Native {
+            refuse: EXIT_2,
+            ask: Some(Json(&[("/decision", Word("ask")), ("/systemMessage", Content)])),
+            rewrite: Some(Json(&[("/hookSpecificOutput/tool_input", Content)])),
+            ..Native::new(PreToolUse, "BeforeTool")
+        },
+        Native {
+            caveat: Some("feedback replaces the tool's output, and a failed command fires it too"),
+            spurious: &[Test::Has("/tool_response/error")],
+            refuse: EXIT_2,
+            context: BARE_CONTEXT,
+            ..Native::new(PostToolUse, "AfterTool")
+        },
+        Native { refuse: EXIT_2, ..Native::new(Stop, "AfterAgent") },
+        Native {
+            caveat: Some("only for a manual compaction, since the automatic signal precedes every request"),
+            spurious: &[Test::Is("/trigger", "auto")],
+            ..Native::new(PreCompact, "PreCompress")
+        },
+        Native::new(Notification, "Notification"),
+    ],
+    other_events: "BeforeModel AfterModel BeforeToolSelection",
+    tools: &[
+        Tool::new(&["run_shell_command"], "Bash")
+            .renamed(&[("is_background", "run_in_background")])
+            .workdir(&["dir_path"]),
+        Tool::new(&["write_file"], "Write"),
+        Tool::new(&["replace"], "Edit").renamed(&[("allow_multiple", "replace_all")]),
+        Tool::new(&["read_file"], "Read"),
+        Tool::new(&["grep_search"], "Grep").renamed(&[("dir_path", "path"), ("include_pattern", "glob")]),
+        Tool::new(&["glob"], "Glob").renamed(&[("dir_path", "path")]),
+        Tool::new(&["web_fetch"], "WebFetch"),
+        Tool::new(&["google_web_search"], "WebSearch"),
+        Tool::new(&["invoke_agent"], "Agent").renamed(&[("agent_name", "subagent_type")]),
+    ],
+    payload: Payload {
+        aliases: &[("last_assistant_message", "/prompt_response")],
+        project_var: Some("GEMINI_PROJECT_DIR"),
+        output: &["/tool_response/llmContent"],
+        mcp: Mcp::Joined("mcp_", '_'),
+        prompt_tag: Some("hook_context"),
+        echoes_stop: true,
+        final_message: FinalMessage::Accumulated,
+        transcripts: Some("tmp"),
+        ..Payload::BASE
+    },
+    notice: SYSTEM_MESSAGE,
+    activation: Some("restart it; it runs no hook in a folder that is not trusted"),
+    health: Health {
+        switches: &[
+            Switch { files: SETTINGS, pointer: "/hooksConfig/enabled", off: Off::When(false) },
+            Switch { files: SETTINGS, pointer: "/hooksConfig/disabled", off: Off::Listed },
+        ],
+        trust: Some(Trust {
+            file: "trustedFolders.json",
+            pointer: "",
+            verdict: "",
+            user_hooks_too: true,
+            enabled: Some(("/security/folderTrust/enabled", true)),
+            var: Some("GEMINI_CLI_TRUST_WORKSPACE"),
+        }),
+        shell: Some("bash"),
+        ..Health::BASE
+    },
+    launch: Some(Launch {
+        package: "@google/gemini-cli",
+        args: &["-m", "gemini-2.5-flash", "--yolo", "-p", "{prompt}"],
+        env: &[
+            ("GEMINI_API_KEY", "dummy"),
+            ("GOOGLE_GEMINI_BASE_URL", "{url}"),
+            ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
+            ("GEMINI_CLI_NO_RELAUNCH", "true"),
+        ],
+        files: &[(
+            "settings.json",
+            r#"{"security":{"auth":{"selectedType":"gemini-api-key"}},"model":{"disableLoopDetection":true},
+"privacy":{"usageStatisticsEnabled":false},"telemetry":{"enabled":false},
+"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false}}"#,
+        )],
+        shell: ("run_shell_command", DESCRIBED_COMMAND),
+        write: Some(("write_file", FILE_AND_CONTENT)),
+        patch: None,
+        silent: &[],
+    }),
+    ..BASE
+};

@@ -1,0 +1,101 @@
+//! Kimi Code. One bad entry turns off every hook in its file, which also holds API keys.
+
+use super::*;
+
+const PATH: &[(&str, &str)] = &[("path", "file_path")];
+/// The only way to the model after a tool is to replace the output, of which a hook sees 2,000 characters.
+const APPENDED: Option<Reply> = Some(Json(&[("/hookSpecificOutput/updatedToolOutput", AfterOutput(2000))]));
+const POLICY: &[Place] =
+    &[Place::System("/etc/kimi/code/policy.toml"), Place::System("/Library/Application Support/Kimi/Code/policy.toml")];
+
+pub(super) static PROVIDER: Provider = Provider {
+    target: Target::Kimi,
+    id: "kimi",
+    name: "Kimi Code",
+    evidence: Evidence::Observed("2.11.1"),
+    program: Some("kimi"),
+    config: Config {
+        dir: ".kimi-code",
+        dir_var: Some(("KIMI_CODE_HOME", "")),
+        user: &[File::wrapped("config.toml")],
+        syntax: Syntax::Toml,
+        layout: Layout::List,
+        handler: Handler { typed: false, ..Handler::TYPED },
+        matcher: Matcher::Anchored { all: Some("") },
+        demands: Demands {
+            strict: Strict::Everywhere,
+            handler_keys: Some(&["event", "matcher", "command", "timeout"]),
+            whole_timeout: Some((1, 600)),
+            only_known_events: true,
+            ..Demands::NONE
+        },
+        ..Config::BASE
+    },
+    events: &[
+        Native { context: CONTEXT, ..Native::new(SessionStart, "SessionStart") },
+        Native { caveat: Some("it takes no context"), ..Native::new(CompactSession, "PostCompact") },
+        Native { caveat: Some("not in a headless run"), ..Native::new(SessionEnd, "SessionEnd") },
+        Native { refuse: EXIT_2, context: Some(Plain), ..Native::new(UserPromptSubmit, "UserPromptSubmit") },
+        Native { refuse: EXIT_2, rewrite: REWRITE, ..Native::new(PreToolUse, "PreToolUse") },
+        Native {
+            caveat: Some("past 2,000 characters of output, context is left out and feedback cuts the output short"),
+            refuse: APPENDED,
+            context: APPENDED,
+            ..Native::new(PostToolUse, "PostToolUse")
+        },
+        Native {
+            caveat: Some("one refusal a turn, and not in a headless run"),
+            spurious: &[Test::Differs("/agent_id", "main")],
+            refuse: EXIT_2,
+            ..Native::new(Stop, "Stop")
+        },
+        Native::new(SubagentStop, "SubagentStop"),
+        Native::new(PreCompact, "PreCompact"),
+        Native::new(Notification, "Notification"),
+    ],
+    other_events: "PostToolUseFailure UserPromptQueued StopFailure Interrupt SessionHeartbeat SubagentStart PermissionRequest \
+        PermissionResult TurnStarted TaskStarted",
+    tools: &[
+        Tool::new(&["Bash"], "Bash").workdir(&["cwd"]),
+        Tool::new(&["Read"], "Read").renamed(PATH),
+        Tool::new(&["Write"], "Write").renamed(PATH),
+        Tool::new(&["Edit"], "Edit").renamed(PATH),
+        Tool::new(&["FetchURL"], "WebFetch"),
+        Tool::new(&["TodoList"], "TodoWrite"),
+    ],
+    payload: Payload {
+        aliases: &[
+            ("tool_use_id", "/tool_call_id"),
+            ("agent_type", "/agent_name"),
+            ("last_assistant_message", "/response_text"),
+            ("last_assistant_message", "/response"),
+        ],
+        output: &["/tool_output"],
+        ..Payload::BASE
+    },
+    activation: Some("restart it"),
+    health: Health {
+        switches: &[
+            Switch { files: POLICY, pointer: "/hooks/allow_managed_only", off: Off::When(true) },
+            Switch { files: POLICY, pointer: "/hooks/disabled", off: Off::Listed },
+        ],
+        ..Health::BASE
+    },
+    launch: Some(Launch {
+        package: "@moonshot-ai/kimi-code",
+        args: &["-p", "{prompt}"],
+        env: &[("KIMI_DISABLE_TELEMETRY", "1"), ("KIMI_CODE_NO_AUTO_UPDATE", "1")],
+        files: &[(
+            "config.toml",
+            r#"default_model = "mock"
+providers.mock = { type = "openai", base_url = "{url}/v1", api_key = "dummy" }
+models.mock = { provider = "mock", model = "mock", max_context_size = 200000 }
+"#,
+        )],
+        shell: ("Bash", r#"{"command":"{command}"}"#),
+        write: Some(("Write", r#"{"path":"{path}","content":"canary"}"#)),
+        patch: None,
+        silent: &["Stop", "SessionEnd"],
+    }),
+    ..BASE
+};

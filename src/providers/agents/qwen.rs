@@ -1,0 +1,115 @@
+//! Qwen Code.
+
+use super::*;
+
+pub(super) static PROVIDER: Provider = Provider {
+    target: Target::Qwen,
+    id: "qwen",
+    name: "Qwen Code",
+    evidence: Evidence::Observed("0.24.4"),
+    program: Some("qwen"),
+    config: Config {
+        dir: ".qwen",
+        dir_var: Some(("QWEN_HOME", "")),
+        user: &[File::wrapped("settings.json")],
+        project: &[File::wrapped(".qwen/settings.json")],
+        syntax: Syntax::Json { comments: true, trailing_commas: false, bom: true },
+        // Qwen rewrites a file that lacks this key. An older file does not get it, which would skip its migration.
+        skeleton: &[("$version", 4)],
+        ..Config::BASE
+    },
+    events: &[
+        Native { after_compaction: true, context: CONTEXT, ..Native::new(SessionStart, "SessionStart") },
+        Native { caveat: Some("not in a headless run"), ..Native::new(SessionEnd, "SessionEnd") },
+        Native {
+            // It fires again, with an empty prompt, after every tool result.
+            spurious: &[Test::Is("/prompt", "")],
+            refuse: EXIT_2,
+            context: CONTEXT,
+            ..Native::new(UserPromptSubmit, "UserPromptSubmit")
+        },
+        Native {
+            // Another hook's `allow` cancels a plain exit 2; only `continue: false` holds, and the turn goes on.
+            refuse: Some(Exit2Json(&[
+                ("/decision", Word("deny")),
+                ("/reason", Content),
+                ("/continue", Flag(false)),
+                ("/stopReason", Content),
+            ])),
+            ask: ASK,
+            ..Native::new(PreToolUse, "PreToolUse")
+        },
+        // Only context reaches the model after a tool.
+        Native { refuse: CONTEXT, context: CONTEXT, ..Native::new(PostToolUse, "PostToolUse") },
+        Native { refuse: EXIT_2, context: CONTEXT, context_unread: true, ..Native::new(Stop, "Stop") },
+        Native { refuse: EXIT_2, ..Native::new(SubagentStop, "SubagentStop") },
+        Native::new(PreCompact, "PreCompact"),
+        Native::new(Notification, "Notification"),
+    ],
+    other_events: "PostToolUseFailure PostToolBatch PostCompact SubagentStart PermissionRequest PermissionDenied StopFailure \
+        UserPromptExpansion MessageDisplay SessionDelete TodoCreated TodoCompleted InstructionsLoaded",
+    tools: &[
+        Tool::new(&["run_shell_command"], "Bash")
+            .renamed(&[("is_background", "run_in_background")])
+            .workdir(&["directory"]),
+        Tool::new(&["monitor"], "Bash").workdir(&["directory"]),
+        Tool::new(&["write_file"], "Write"),
+        Tool::new(&["edit"], "Edit"),
+        Tool::new(&["read_file"], "Read"),
+        Tool::new(&["grep_search"], "Grep"),
+        Tool::new(&["glob"], "Glob"),
+        Tool::new(&["notebook_edit"], "NotebookEdit"),
+        Tool::new(&["agent"], "Agent"),
+    ],
+    payload: Payload {
+        project_var: Some("QWEN_PROJECT_DIR"),
+        output: &["/tool_response/llmContent"],
+        echoes_stop: true,
+        transcripts: Some("projects"),
+        ..Payload::BASE
+    },
+    notice: SYSTEM_MESSAGE,
+    activation: Some("restart it, or open /hooks"),
+    health: Health {
+        switches: &[Switch {
+            files: &[
+                Place::User("settings.json"),
+                Place::Project(".qwen/settings.json"),
+                Place::System("/etc/qwen-code/settings.json"),
+            ],
+            pointer: "/disableAllHooks",
+            off: Off::When(true),
+        }],
+        trust: Some(Trust {
+            file: "trustedFolders.json",
+            pointer: "",
+            verdict: "",
+            user_hooks_too: false,
+            enabled: Some(("/security/folderTrust/enabled", false)),
+            var: None,
+        }),
+        shell: Some("bash"),
+        ..Health::BASE
+    },
+    launch: Some(Launch {
+        package: "@qwen-code/qwen-code",
+        args: &["--yolo", "-p", "{prompt}"],
+        env: &[
+            ("OPENAI_API_KEY", "dummy"),
+            ("OPENAI_BASE_URL", "{url}/v1"),
+            ("OPENAI_MODEL", "mock-model"),
+            ("QWEN_CODE_NO_RELAUNCH", "true"),
+        ],
+        files: &[(
+            "settings.json",
+            r#"{"security":{"auth":{"selectedType":"openai"}},"model":{"skipLoopDetection":true},
+"privacy":{"usageStatisticsEnabled":false},"telemetry":{"enabled":false},"general":{"enableAutoUpdate":false},
+"memory":{"enableManagedAutoMemory":false,"enableManagedAutoDream":false}}"#,
+        )],
+        shell: ("run_shell_command", DESCRIBED_COMMAND),
+        write: Some(("write_file", FILE_AND_CONTENT)),
+        patch: None,
+        silent: &["SessionEnd"],
+    }),
+    ..BASE
+};

@@ -1,0 +1,134 @@
+//! Differences between two sets of hooks or files, as people read them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::lock::{Snapshot, canonical};
+use super::{Blob, Release};
+use crate::registry::{self, Hook};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Added,
+    Changed,
+    Removed,
+}
+
+impl Change {
+    pub fn between(before: bool, after: bool) -> Self {
+        match (before, after) {
+            (false, _) => Self::Added,
+            (_, false) => Self::Removed,
+            _ => Self::Changed,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct FileDiff {
+    pub path: String,
+    pub change: Change,
+    /// Unified hunks, without a header.
+    pub diff: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct HookDiff {
+    pub id: String,
+    pub change: Change,
+    /// What it runs, and when.
+    pub runs: String,
+    pub files: Vec<FileDiff>,
+}
+
+pub fn unified(before: &str, after: &str) -> String {
+    // Past the time limit the hunks are still right, only longer than need be.
+    similar::TextDiff::configure()
+        .timeout(Duration::from_millis(500))
+        .diff_lines(before, after)
+        .unified_diff()
+        .to_string()
+}
+
+/// The keys whose values differ, or that only one side has.
+pub fn changed_keys<'a, K: Ord, V: PartialEq>(
+    before: &'a BTreeMap<K, V>,
+    after: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = &'a K> {
+    let changed = after.iter().filter(|(key, value)| before.get(key) != Some(value)).map(|(key, _)| key);
+    changed.chain(before.keys().filter(|key| !after.contains_key(key)))
+}
+
+pub fn file(path: String, before: Option<&Blob>, after: Option<&Blob>) -> FileDiff {
+    fn text(blob: Option<&Blob>) -> Option<&str> {
+        blob.map_or(Some(""), |blob| str::from_utf8(&blob.bytes).ok().filter(|text| !text.contains('\0')))
+    }
+    let mut diff =
+        text(before).zip(text(after)).map_or("(binary file)\n".into(), |(before, after)| unified(before, after));
+    if let Some((_, after)) = before.zip(after).filter(|(before, after)| before.executable != after.executable) {
+        diff += if after.executable { "(now executable)\n" } else { "(no longer executable)\n" };
+    }
+    FileDiff { path, change: Change::between(before.is_some(), after.is_some()), diff }
+}
+
+fn entry(id: &str, before: &str, after: &str) -> Option<FileDiff> {
+    let pretty = |entry: &str| {
+        Blob::text(
+            serde_json::from_str::<serde_json::Value>(entry).map_or(entry.into(), |value| format!("{value:#}\n")),
+        )
+    };
+    (before != after).then(|| file(format!("{} ({id})", registry::FILE), Some(&pretty(before)), Some(&pretty(after))))
+}
+
+/// How one hook's entry and files changed. Line ends alone are no change.
+pub fn snapshots(hook: &Hook, before: &Snapshot, after: &Snapshot) -> Vec<FileDiff> {
+    let normal = |snapshot: &Snapshot, path: &str| {
+        snapshot.files.get(path).map(|blob| Blob { bytes: blob.normalised().into_owned(), executable: false })
+    };
+    let files = changed_keys(&before.files, &after.files).filter_map(|path| {
+        let (old, new) = (normal(before, path), normal(after, path));
+        (old != new).then(|| file(format!("{}/{path}", hook.folder()), old.as_ref(), new.as_ref()))
+    });
+    entry(&hook.id, &before.entry, &after.entry).into_iter().chain(files).collect()
+}
+
+/// The hooks that differ between two releases, and the changed files that belong to no hook.
+pub fn releases(before: Option<&Release>, after: &Release) -> (Vec<HookDiff>, Vec<FileDiff>) {
+    let (no_files, old_hooks) = (super::Tree::new(), before.map_or(&[][..], |release| &release.registry.hooks));
+    let old_files = before.map_or(&no_files, |release| &release.files);
+    let mut by_folder = HashMap::<&str, Vec<FileDiff>>::default();
+    for path in
+        changed_keys(old_files, &after.files).filter(|path| path.starts_with(registry::DIR) && *path != registry::FILE)
+    {
+        let folder = path.split('/').nth(1).unwrap_or_default();
+        by_folder.entry(folder).or_default().push(file(path.clone(), old_files.get(path), after.files.get(path)));
+    }
+    let mut old: HashMap<_, _> = old_hooks.iter().map(|hook| (hook.id.as_str(), hook)).collect();
+    let mut hooks = Vec::new();
+    for hook in &after.registry.hooks {
+        let (was, mut files) = (old.remove(hook.id.as_str()), by_folder.remove(hook.id.as_str()).unwrap_or_default());
+        files.splice(
+            ..0,
+            was.filter(|was| *was != hook).and_then(|was| entry(&hook.id, &canonical(was), &canonical(hook))),
+        );
+        if was.is_none() || !files.is_empty() {
+            hooks.push(HookDiff {
+                id: hook.id.clone(),
+                change: Change::between(was.is_some(), true),
+                runs: hook.describe(),
+                files,
+            });
+        }
+    }
+    for hook in old_hooks.iter().filter(|hook| old.contains_key(hook.id.as_str())) {
+        let files = by_folder.remove(hook.id.as_str()).unwrap_or_default();
+        hooks.push(HookDiff { id: hook.id.clone(), change: Change::Removed, runs: hook.describe(), files });
+    }
+    let mut shared: Vec<_> = by_folder.into_values().flatten().collect();
+    shared.sort_by(|a, b| a.path.cmp(&b.path));
+    (hooks, shared)
+}

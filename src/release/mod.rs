@@ -1,0 +1,222 @@
+//! Sources, and the sealed releases that are made from them.
+
+pub mod archive;
+pub mod diff;
+pub mod lock;
+mod program;
+mod source;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use program::{Build, Digests, Program};
+pub use source::{LOCK, Origin, Source};
+pub use tree::{Blob, Tree, read_tree, under};
+
+use crate::base::{Digest, Error, Result, files, paths, text};
+use crate::registry::{self, Registry, Scope};
+use crate::store::PROGRAM;
+
+pub const MANIFEST: &str = "release.json";
+pub const BINARIES: &str = "native-hook-binaries.json";
+
+/// `release.json`: every other file of a release, and the identity that follows from them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "tama release manifest")]
+pub struct Manifest {
+    pub version: u32,
+    /// BLAKE3 of the platform and, for each file in order, its path, digest and mode.
+    pub id: Digest,
+    /// Operating system and processor, as in `linux-x86_64`.
+    pub platform: String,
+    pub files: BTreeMap<String, Stamp>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Stamp {
+    pub blake3: Digest,
+    pub executable: bool,
+}
+
+pub fn platform() -> String {
+    format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH)
+}
+
+impl Manifest {
+    fn identity(platform: &str, files: &BTreeMap<String, Stamp>) -> Digest {
+        let listing =
+            files.iter().map(|(path, stamp)| format!("{path}\0{}\0{}\0", stamp.blake3, u8::from(stamp.executable)));
+        Digest::of(format!("{platform}\0{}", listing.collect::<String>()))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let manifest: Self = files::parse_stored(bytes)?;
+        if manifest.id != Self::identity(&manifest.platform, &manifest.files) {
+            return Err(
+                Error::new("the id is not the digest of the files listed: the manifest was altered").field("id")
+            );
+        }
+        let is_placed = |path: &str| {
+            paths::stays_inside(path) && ([PROGRAM, BINARIES].contains(&path) || path.starts_with("shared-hooks/"))
+        };
+        match manifest.files.keys().find(|path| !is_placed(path)) {
+            Some(path) => Err(Error::new(format!("`{path}` is no place for a file of a release")).field("files")),
+            None => Ok(manifest),
+        }
+    }
+}
+
+/// A release in memory, known to match its manifest.
+#[derive(Debug, Clone)]
+pub struct Release {
+    pub manifest: Manifest,
+    pub registry: Registry,
+    /// Everything but the manifest and the program.
+    pub files: Tree,
+    /// A project's snapshot has none, since its wiring runs the checkout.
+    pub program: Option<Program>,
+}
+
+impl Release {
+    pub fn id(&self) -> Digest {
+        self.manifest.id
+    }
+
+    /// Seals a source. The registry is written in one form with its wiring spelt out, so that neither formatting
+    /// nor a later change of the default can alter what a release means.
+    pub fn seal(source: &Source, program: Option<Program>) -> Result<Self> {
+        let mut registry = source.registry.clone();
+        (registry.schema, registry.wiring) = (None, Some(registry.wiring.unwrap_or_default()));
+        let mut tree: Tree = tree::under(&source.files, registry::DIR)
+            .map(|(path, blob)| (format!("{}/{path}", registry::DIR), blob.clone()))
+            .collect();
+        for hook in registry.hooks.iter().filter(|hook| hook.dir.is_some()) {
+            tree.extend(
+                source.hook_files(hook).map(|(path, blob)| (format!("{}/{path}", hook.sealed_folder()), blob.clone())),
+            );
+        }
+        Self::assemble(registry, tree, program)
+    }
+
+    /// A release without hooks. It is what running agents find after an uninstall.
+    pub fn empty(scope: Scope, program: Option<Program>) -> Result<Self> {
+        Self::assemble(Registry::empty(scope), Tree::new(), program)
+    }
+
+    fn assemble(registry: Registry, mut tree: Tree, program: Option<Program>) -> Result<Self> {
+        tree.insert(registry::FILE.into(), Blob::text(files::to_json(&registry)?));
+        if let Some(program) = &program {
+            tree.insert(BINARIES.into(), Blob::text(files::to_json(&program.build)?));
+        }
+        let stamped = program
+            .iter()
+            .map(|program| (PROGRAM.to_owned(), Stamp { blake3: program.build.blake3, executable: true }));
+        let stamps = tree.iter().map(|(path, blob)| (path.clone(), blob.stamp())).chain(stamped).collect();
+        let manifest = Manifest {
+            version: files::FORMAT,
+            id: Manifest::identity(&platform(), &stamps),
+            platform: platform(),
+            files: stamps,
+        };
+        Ok(Self { manifest, registry, files: tree, program })
+    }
+
+    /// Opens a release directory, checking every file against the manifest.
+    pub fn open(dir: &Path, digests: &Digests) -> Result<Self> {
+        if !dir.join(MANIFEST).exists() {
+            return Err(Error::new(format!("this is not a release: it has no {MANIFEST}"))
+                .path(dir)
+                .hint("make one with `tama hooks seal`"));
+        }
+        let tree = read_tree(dir, &|path| path != PROGRAM)?;
+        let program = dir.join(PROGRAM);
+        let stamp = files::optional(digests.stamp(&program))?;
+        let release = Self::check(dir, tree, stamp, program::Content::File(program))?;
+        // A release is named by its digest, so a manifest that was rewritten to fit shows here.
+        let named = Digest::try_from(paths::name(&paths::real(dir)?).to_owned()).unwrap_or(release.id());
+        if named != release.id() {
+            return Err(Error::new("the release was altered: its id is not the name of its folder")
+                .path(dir.join(MANIFEST))
+                .field("id"));
+        }
+        Ok(release)
+    }
+
+    fn check(place: &Path, mut tree: Tree, program: Option<Stamp>, content: program::Content) -> Result<Self> {
+        let manifest = tree
+            .remove(MANIFEST)
+            .ok_or_else(|| Error::new("the manifest is missing"))
+            .and_then(|blob| Manifest::parse(&blob.bytes));
+        let manifest = manifest.map_err(|error| error.path(place.join(MANIFEST)))?;
+        let actual: BTreeMap<_, _> = tree
+            .iter()
+            .map(|(path, blob)| (path.as_str(), blob.stamp()))
+            .chain(program.map(|stamp| (PROGRAM, stamp)))
+            .collect();
+        let listed = manifest.files.iter().filter_map(|(path, stamp)| match actual.get(path.as_str()) {
+            None => Some((path.as_str(), "the file is missing from the release")),
+            Some(found) if found.blake3 != stamp.blake3 => {
+                Some((path, "the file was altered: its digest is not the sealed one"))
+            }
+            Some(found) => (found != stamp).then_some((path, "the file was altered: its mode is not the sealed one")),
+        });
+        let added = actual
+            .keys()
+            .filter(|path| !manifest.files.contains_key(**path))
+            .map(|path| (*path, "the file was added after sealing"));
+        Error::gather(listed.chain(added).take(20).map(|(path, cause)| Error::new(cause).path(place.join(path))))?;
+
+        let needed = |name: &str| {
+            tree.get(name)
+                .map(|blob| blob.bytes.as_slice())
+                .ok_or_else(|| Error::new("the file is missing from the release"))
+        };
+        let registry = needed(registry::FILE).and_then(|bytes| Registry::parse(&String::from_utf8_lossy(bytes)));
+        let registry = registry.map_err(|error| error.path(place.join(registry::FILE)))?;
+        let build = |stamp: Stamp| {
+            needed(BINARIES).and_then(files::parse_stored).map(|build| Build { blake3: stamp.blake3, ..build })
+        };
+        let build = program.map(build).transpose().map_err(|error| error.path(place.join(BINARIES)))?;
+        Ok(Self { manifest, registry, files: tree, program: build.map(|build| Program { build, content }) })
+    }
+
+    /// Fails unless this machine can run it as the user's installation.
+    pub fn check_installable(&self) -> Result<()> {
+        if self.manifest.platform != platform() {
+            let cause = format!(
+                "the release was built for another platform, {}; this machine is {}",
+                text::shorten(&self.manifest.platform, 40),
+                platform()
+            );
+            return Err(Error::new(cause).field("platform").hint("seal the source on a machine of this kind"));
+        } else if self.program.is_none() || self.registry.scope != Scope::User {
+            return Err(Error::new("only a release of the user scope can be installed")
+                .hint("in a project, install from the checkout"));
+        }
+        Ok(())
+    }
+
+    /// Every file as it is to be written, but for the program.
+    pub fn contents(&self) -> Result<Tree> {
+        let mut tree = self.files.clone();
+        tree.insert(MANIFEST.into(), Blob::text(files::to_json(&self.manifest)?));
+        Ok(tree)
+    }
+
+    /// Every file, the program included.
+    pub fn whole(&self) -> Result<Tree> {
+        let mut tree = self.contents()?;
+        if let Some(program) = &self.program {
+            tree.insert(PROGRAM.into(), Blob { bytes: program.bytes()?, executable: true });
+        }
+        Ok(tree)
+    }
+
+    pub fn hook_files(&self, hook: &registry::Hook) -> impl Iterator<Item = (&str, &Blob)> {
+        tree::under(&self.files, &hook.sealed_folder())
+    }
+}
