@@ -6,7 +6,7 @@ use super::args::Agents;
 use super::context::Context;
 use super::out::{self, BOLD, DIM, GOOD, Out, PLAIN, WARN, cell};
 use super::{Passed, plan_view};
-use crate::base::{Error, Result, text};
+use crate::base::{Error, Result, paths, text};
 use crate::engine::{Choice, Plan};
 use crate::gates;
 use crate::packages::{self, Draft, Freshness, Request, Side, Upstreams};
@@ -97,16 +97,14 @@ pub fn create(context: &Context, id: &str, event: Option<Event>, agents: &Agents
 
 pub fn add(context: &Context, source: &str, names: &[String], hook_file: Option<&str>, agents: &Agents) -> Passed {
     let is_folder = |word: &str| context.env.cwd.join(word).is_dir();
-    let is_own_source = |name: &&String| {
-        is_folder(source)
-            && is_folder(name)
-            && !is_folder(&format!("{source}/{name}"))
-            && (name.contains('/') || names.len() > 1)
+    // A word after the source names a package in it, unless it plainly is a folder of its own.
+    let is_own_source = |name: &String| {
+        let is_within = paths::stays_inside(name) && is_folder(&format!("{source}/{name}"));
+        let is_package = name.contains('/') || context.env.cwd.join(name).join(packages::TUFF_MANIFEST).exists();
+        is_folder(source) && is_folder(name) && is_package && !is_within
     };
     let request = |source, name| Request { source, name, hook_file, only: &agents.provider };
-    let requests: Vec<_> = if names.iter().all(|name| is_own_source(&name) || name.starts_with('/'))
-        && names.iter().all(|name| is_folder(name))
-    {
+    let requests: Vec<_> = if names.iter().all(is_own_source) {
         std::iter::once(source).chain(names.iter().map(String::as_str)).map(|source| request(source, None)).collect()
     } else {
         names.iter().map(|name| request(source, Some(name))).collect()

@@ -56,7 +56,7 @@ fn describe(provider: &Provider) -> serde_json::Value {
     let config = &provider.config;
     json!({
         "id": provider.id, "name": provider.name, "evidence": provider.evidence, "events": rows(provider),
-        "directory": config.dir, "directoryVariable": config.dir_var.map(|(name, _)| name),
+        "package": provider.launch.as_ref().map(|launch| launch.package), "directory": config.dir, "directoryVariable": config.dir_var.map(|(name, _)| name),
         "userFiles": config.user, "projectFiles": config.project, "syntax": config.syntax, "layout": config.layout,
         "tools": provider.tools.iter().map(|tool| json!({ "native": tool.names[0], "canonical": tool.canonical })).collect::<Vec<_>>(),
     })

@@ -154,14 +154,12 @@ impl<'a> Container<'a> {
             }
         }
         if !added.is_empty() {
-            let first_lead = if last_kept.is_none() && !placing.lead.contains('\n') { "" } else { &placing.lead };
-            let first_lead = if last_gap.ends_in_line_comment && !first_lead.contains('\n') {
-                newline(self.text)
-            } else {
-                first_lead
-            };
+            // After a line comment each new member gets a line, so that each can be taken out again with its own.
+            let needs_break = last_gap.ends_in_line_comment && !placing.lead.contains('\n');
+            let lead = if needs_break { newline(self.text) } else { &placing.lead };
+            let first_lead = if last_kept.is_none() && !lead.contains('\n') { "" } else { lead };
             let ending = if trailing_comma { "," } else { "" };
-            let text = format!("{first_lead}{}{ending}", added.join(&format!(",{}", placing.lead)));
+            let text = format!("{first_lead}{}{ending}", added.join(&format!(",{lead}")));
             out.push(Splice::new(last_gap.tail..last_gap.tail, text));
             if self.members.is_empty() && !self.padding().contains('\n') {
                 out.push(Splice::new(self.padding_range(), &placing.closing));

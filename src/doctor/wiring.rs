@@ -18,13 +18,14 @@ pub(super) fn examine(engine: &Engine, installation: &Installation, seat: &Inspe
             "wire the agent that you use",
         );
     }
+    let verb = if seat.sightings.is_ok() { "drops" } else { "most likely drops" };
     for problem in seat.sightings.as_ref().err().or(seat.unloadable.as_ref()).iter().flat_map(|error| &error.0) {
         let detail = crate::base::Problem { path: None, ..problem.clone() };
         notes.add(
             true,
             Level::Loadable,
             problem.path.as_deref(),
-            format!("{} drops the whole file: {detail}", provider.name),
+            format!("{} {verb} the whole file: {detail}", provider.name),
             "correct or remove that part of the file",
         );
     }

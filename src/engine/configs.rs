@@ -199,7 +199,12 @@ impl Planner<'_> {
             text = Some(give_back(provider, file, text.as_deref().unwrap_or_default(), import)?);
             new.extend(import.entries.iter().map(|(_, entry)| entry.clone()));
         }
-        if text != original {
+        if text.as_ref().is_some_and(|text| text.len() > limits::DOCUMENT_BYTES) {
+            return Err(Error::new(format!(
+                "with tama's entries it would be {}",
+                files::too_large(limits::DOCUMENT_BYTES)
+            )));
+        } else if text != original {
             old.splice(..0, moved);
             let [before, after] = [&old, &new].map(|entries| wiring::render(provider, file.bare, entries));
             let change = diff::Change::between(original.is_some(), text.is_some());

@@ -18,7 +18,7 @@ pub mod status;
 mod transaction;
 mod workspace;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use gc::{Collected, KEPT};
 pub use goal::{Choice, Goal, SourceChange};
@@ -40,6 +40,8 @@ pub struct Engine<'a> {
     pub env: &'a Env,
     pub store: Store,
     pub digests: Digests,
+    /// The file that releases are sealed with, if not this program.
+    pub program: Option<PathBuf>,
     disk: &'a dyn disk::Disk,
     dispatcher: String,
     current: String,
@@ -49,7 +51,7 @@ impl<'a> Engine<'a> {
     pub fn new(env: &'a Env, disk: &'a dyn disk::Disk) -> Self {
         let store = Store::new(env);
         let (dispatcher, current) = (store.dispatcher(env), store.word(env, "\"$HOME\"", "current"));
-        Self { env, digests: Digests::load(&store), store, disk, dispatcher, current }
+        Self { env, digests: Digests::load(&store), store, program: None, disk, dispatcher, current }
     }
 
     /// How configs on this machine reach the hooks of `registry`.
@@ -63,7 +65,12 @@ impl<'a> Engine<'a> {
 
     /// The program that a release of this scope holds: this one, or none for a project.
     pub fn program(&self, project: Option<&Path>) -> Result<Option<Program>> {
-        project.is_none().then(|| Program::running(&self.digests)).transpose()
+        let chosen = || {
+            self.program
+                .as_ref()
+                .map_or_else(|| Program::running(&self.digests), |path| Program::at(path, &self.digests))
+        };
+        project.is_none().then(chosen).transpose()
     }
 
     /// A generation's release, checked against its manifest.

@@ -142,7 +142,7 @@ impl Engine<'_> {
 
     fn undo_swap(&self, journal: &Journal, swap: &Swap, notes: &mut Vec<String>) -> Result<()> {
         let Swap { path, before, after, .. } = *swap;
-        let staged = journal.staged(path);
+        let (staged, mut drafted) = (journal.staged(path), None);
         // Each round that does not end it was overtaken by another writer.
         for _ in 0..100 {
             self.disk.remove(&journal.part(path))?;
@@ -156,7 +156,7 @@ impl Engine<'_> {
                 return self.discard(journal, path, true, notes);
             }
             if live != after && live != before {
-                match self.revert_edited(journal, swap, notes) {
+                match self.revert_edited(journal, swap, &mut drafted, notes) {
                     Err(Failure::Moved(_)) => continue,
                     other => return other.map_err(Failure::into_error),
                 }
@@ -183,13 +183,20 @@ impl Engine<'_> {
     }
 
     /// Someone edited the file after the swap. Their edit stays, and only tama's entries go back to what they were.
-    fn revert_edited(&self, journal: &Journal, swap: &Swap, notes: &mut Vec<String>) -> Result<(), Failure> {
+    /// A round that is overtaken leaves its text staged, as `drafted`: no staged file would mean no swap to undo.
+    fn revert_edited(
+        &self,
+        journal: &Journal,
+        swap: &Swap,
+        drafted: &mut Option<Digest>,
+        notes: &mut Vec<String>,
+    ) -> Result<(), Failure> {
         let path = swap.path;
         let aside = files::read(&journal.staged(path), limits::SOURCE_BYTES)?;
         let live = files::read_with_metadata(path, limits::SOURCE_BYTES)?;
         let wanted = live.as_ref().and_then(|(bytes, _)| revert(swap.reverts, bytes));
         let is_known = |aside: &Vec<u8>| {
-            Some(Digest::of(aside)) == swap.before
+            [swap.before, *drafted].contains(&Some(Digest::of(aside)))
                 || Some(aside) == wanted.as_ref()
                 || revert(swap.reverts, aside).as_ref() == live.as_ref().map(|live| &live.0)
         };
@@ -203,6 +210,7 @@ impl Engine<'_> {
             self.discard(journal, path, false, notes)?;
         }
         let after = Some(Digest::of(&wanted));
+        *drafted = after;
         self.stage(
             journal,
             path,
@@ -212,12 +220,9 @@ impl Engine<'_> {
         if matches!(swapped, Err(Failure::Moved(_))) && digest_of(path)? == after {
             self.disk.run(Op::Exchange { from: &journal.staged(path), to: path })?;
         }
-        let is_ours = swapped.is_ok() || digest_of(&journal.staged(path))? == after;
-        if is_ours {
-            self.disk.sync(paths::parent(path))?;
-            self.discard(journal, path, true, notes)?;
-        }
-        swapped
+        swapped?;
+        self.disk.sync(paths::parent(path))?;
+        Ok(self.discard(journal, path, true, notes)?)
     }
 }
 

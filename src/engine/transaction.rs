@@ -119,11 +119,13 @@ impl Engine<'_> {
             self.swap(journal, path, before, after)?;
         }
         journal.dirs().into_iter().try_for_each(|dir| self.disk.sync(dir))?;
-        // A writer that had the file open before the swap writes into the displaced one.
         for (path, before, _) in swaps().filter(|(_, before, _)| before.is_some()) {
+            // A writer that had the file open before the swap writes into the displaced one.
             if digest_of(&journal.staged(path))? != before {
                 return Err(Failure::Moved(path.clone()));
             }
+            // Only now that the swap is sure to last: a power cut could otherwise leave the live file with this mode.
+            self.disk.run(Op::SetMode { path: &journal.staged(path), mode: 0o600 })?;
         }
         Ok(go_on()?)
     }
@@ -166,11 +168,7 @@ impl Engine<'_> {
             }
             other => other?,
         }
-        if before.is_some() {
-            expect(&staged)?;
-            self.disk.run(Op::SetMode { path: &staged, mode: 0o600 })?;
-        }
-        Ok(())
+        if before.is_some() { expect(&staged) } else { Ok(()) }
     }
 
     fn place_release(&self, release: &Release, path: &Path, part: &Path, repairs: bool) -> Result<()> {

@@ -63,8 +63,15 @@ fn classify(path: &Path, home: &Path) -> Option<&'static Rule> {
     let name = paths::name(path).to_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let has_part = |list: &str| name.split(['.', '-', '_']).any(|part| among(list, part));
-    if has_part(TEMPLATES) || extension == "pub" {
-        return None;
+    let is_store = || {
+        let inside = |store: &str| path.ancestors().take(3).any(|above| above.ends_with(store));
+        STORES.split(' ').any(inside)
+            || VAULTS.split(' ').any(|vault| path.strip_prefix(home).is_ok_and(|rest| rest == Path::new(vault)))
+            || (paths::parent(path) == home && among(HOME_STORES, &name))
+    };
+    let in_ssh = paths::parent(path).ends_with(".ssh") && !name.contains(['*', '?', '[']);
+    if (has_part(TEMPLATES) && !in_ssh) || extension == "pub" {
+        return is_store().then_some(&STORE);
     }
     let dotted =
         name.strip_prefix(".env").is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_', '~']));
@@ -72,7 +79,6 @@ fn classify(path: &Path, home: &Path) -> Option<&'static Rule> {
         // A Python virtual environment is often called `.env`.
         return (!path.is_dir()).then_some(&ENV);
     }
-    let in_ssh = paths::parent(path).ends_with(".ssh") && !name.contains(['*', '?', '[']);
     let is_key = match extension {
         "p12" | "pfx" | "ppk" | "jks" => true,
         "pem" | "key" | "p8" => begins_as_key(path).unwrap_or_else(|| {
@@ -85,12 +91,6 @@ fn classify(path: &Path, home: &Path) -> Option<&'static Rule> {
             let usual = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|key| name.starts_with(key));
             (usual && !among(NOT_DATA, extension)) || (name.starts_with("ssh_host_") && name.ends_with("_key"))
         }
-    };
-    let is_store = || {
-        let inside = |store: &str| path.ancestors().take(3).any(|above| above.ends_with(store));
-        STORES.split(' ').any(inside)
-            || VAULTS.split(' ').any(|vault| path.strip_prefix(home).is_ok_and(|rest| rest == Path::new(vault)))
-            || (paths::parent(path) == home && among(HOME_STORES, &name))
     };
     if is_key { Some(&KEY) } else { is_store().then_some(&STORE) }
 }

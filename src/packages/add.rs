@@ -73,7 +73,7 @@ impl Draft<'_> {
         Ok(ids)
     }
 
-    /// A local folder as the lock file names it: from the project, so that it holds no path of one machine.
+    /// A local folder as the lock file names it: from the project or the home, so that it holds no path of one machine.
     fn describe(&self, folder: &Path) -> String {
         let shared =
             self.project().and_then(|root| root.ancestors().enumerate().find(|(_, above)| folder.starts_with(above)));
@@ -82,7 +82,8 @@ impl Draft<'_> {
                 .join("../".repeat(up))
                 .join(folder.strip_prefix(above).unwrap_or(folder))
         });
-        relative.as_deref().unwrap_or(folder).to_string_lossy().into_owned()
+        let in_home = || Some(Path::new("~").join(folder.strip_prefix(&self.env.home).ok()?));
+        relative.or_else(in_home).as_deref().unwrap_or(folder).to_string_lossy().into_owned()
     }
 
     /// The `dir` for a folder that already lies in an agent's own, or in the source's.

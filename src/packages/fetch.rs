@@ -29,17 +29,13 @@ pub(super) fn without_credentials(url: &str) -> String {
 }
 
 pub(super) fn fetch(env: &Env, base: &Path, location: &str, follows: Option<&str>) -> Result<Fetched> {
-    for (what, given) in [("source", Some(location)), ("revision", follows)] {
-        if given.is_some_and(|given| {
-            given.is_empty() || given.starts_with('-') || given.contains("::") || given.contains(char::is_control)
-        }) {
-            return Err(Error::new(format!(
-                "the {what} `{}` looks like an option or a command",
-                given.unwrap_or_default()
-            )));
+    let local = env.expand(base, location);
+    for (what, given, is_folder) in [("source", Some(location), local.is_dir()), ("revision", follows, false)] {
+        let steers_git = |given: &str| !is_folder && (given.contains("::") || given.contains(char::is_control));
+        if let Some(given) = given.filter(|given| given.is_empty() || given.starts_with('-') || steers_git(given)) {
+            return Err(Error::new(format!("the {what} `{given}` looks like an option or a command")));
         }
     }
-    let local = env.expand(base, location);
     let is_bare = local.join("objects").is_dir() && local.join("HEAD").is_file();
     if !is_url(location) && !local.is_dir() {
         return Err(Error::new("there is no such folder")

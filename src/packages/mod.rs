@@ -15,4 +15,5 @@ pub use add::Request;
 pub use draft::Draft;
 pub use import::Imported;
 pub use merge::Side;
+pub use tuff::MANIFEST as TUFF_MANIFEST;
 pub use update::{Freshness, Upstreams, local_changes};

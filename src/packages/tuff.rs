@@ -10,7 +10,7 @@ use crate::registry::{Event, Hook, OnError};
 use crate::release::{Blob, Tree};
 use crate::{config, shell};
 
-pub(super) const MANIFEST: &str = "tuff.toml";
+pub const MANIFEST: &str = "tuff.toml";
 
 #[derive(Deserialize)]
 struct Manifest {

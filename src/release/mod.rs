@@ -17,7 +17,7 @@ pub use program::{Build, Digests, Program};
 pub use source::{LOCK, Origin, Source};
 pub use tree::{Blob, Tree, read_tree, under};
 
-use crate::base::{Digest, Error, Result, files, paths, text};
+use crate::base::{Digest, Error, Result, files, limits, paths, text};
 use crate::registry::{self, Registry, Scope};
 use crate::store::PROGRAM;
 
@@ -108,7 +108,12 @@ impl Release {
     }
 
     fn assemble(registry: Registry, mut tree: Tree, program: Option<Program>) -> Result<Self> {
-        tree.insert(registry::FILE.into(), Blob::text(files::to_json(&registry)?));
+        let json = files::to_json(&registry)?;
+        if json.len() > limits::DOCUMENT_BYTES {
+            return Err(Error::new(format!("once sealed it would be {}", files::too_large(limits::DOCUMENT_BYTES)))
+                .path(registry::FILE));
+        }
+        tree.insert(registry::FILE.into(), Blob::text(json));
         if let Some(program) = &program {
             tree.insert(BINARIES.into(), Blob::text(files::to_json(&program.build)?));
         }

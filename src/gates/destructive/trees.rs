@@ -105,9 +105,9 @@ pub(super) fn examine(case: &mut Case, command: &Command) {
             let real = Tree { path: real.ok().filter(|real| *real != tree.path)?, ..tree };
             zone(case, &real, &paths::real(home).ok()?, &paths::real(project).ok()?)
         };
-        if let Some(rule) =
-            zone(case, &tree, home, project).or_else(linked).filter(|_| !is_single || tree.path.ends_with(".git"))
-        {
+        if let Some(rule) = zone(case, &tree, home, project).or_else(linked).filter(|rule| {
+            !is_single || tree.path.ends_with(".git") || (is_top && rule.id == SYSTEM.id && tree.path.is_symlink())
+        }) {
             case.object(
                 if removes { rule } else { &PERMISSIONS },
                 format_args!("{} {}", command.program, tree.path.display()),

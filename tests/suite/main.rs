@@ -1,0 +1,26 @@
+//! tama's tests. They run the real program in a scratch home with a cleared environment; only the fault models in
+//! `faults` use the library, to stand in for the disk. `TAMA_BIN` names another build of the program to test.
+
+mod support;
+
+mod captures;
+mod dispatch;
+mod doctor;
+mod editing;
+mod faults;
+mod gates;
+mod generated;
+mod git;
+mod import;
+mod lifecycle;
+mod limits;
+mod live;
+mod manual;
+mod packages;
+mod project;
+mod provider_config;
+mod registry;
+mod releases;
+mod rivals;
+mod shell;
+mod topics;

@@ -1,0 +1,94 @@
+//! The shell analysis beside Bash itself, and on the scripts that this machine has.
+
+use std::path::{Path, PathBuf};
+
+use tama::shell::{Start, analyse};
+
+use crate::support::*;
+
+fn start() -> Start<'static> {
+    Start { cwd: Path::new("/p"), home: Path::new("/h"), project: Path::new("/p") }
+}
+
+/// Each harmless line is run by Bash with a `show` that prints its arguments; the analysis must predict them.
+#[test]
+fn words_come_out_as_bash_makes_them() {
+    let lines = [
+        r#"show a\ b 'c d' "e\"f" g''h "" \$x"#,
+        r#"x='a b'; show $x "$x" ${x}c "${y:-d e}""#,
+        r#"show {a,b}{1,2} '{c,d}' {e} f{,.bak}"#,
+        r#"show ~ ~/a "~" a~ of=~/b"#,
+        r#"show $'a\tb\x41\101' a#b # c"#,
+        "sh\\\now a\\\nb",
+        r#"show "$(echo a b)" $(echo c d) `echo e`"#,
+        r#"for f in a 'b c'; do show "$f"; done"#,
+        r#"x=a; (x=b; show $x); show $x"#,
+        r#"f() { show "$2" "$@"; }; f a 'b c'"#,
+        r#"a=(x 'y z'); show "${a[@]}" ${a}"#,
+        r#"x=a.txt; show ${x%.txt} ${x#a}"#,
+        r#"eval 'show a' "'b c'""#,
+        r#"show a >/dev/stdout b 2>&1 c"#,
+        "show \"$(cat <<'EOF'\nit's (a) \"b\nEOF\n)\"",
+        r#"echo a b | { read x; true; }; case a in a|b) show c ;; esac"#,
+    ];
+    let home = Home::new();
+    for line in lines {
+        let real =
+            home.run("bash", &["-c", &format!("HOME=/h; show() {{ printf '[%s]' \"$@\"; }}\n{line}")]).ok().stdout;
+        let script = analyse(line, start()).unwrap();
+        let shown =
+            script.commands.iter().filter(|command| &*command.program == "show").flat_map(|command| &command.words);
+        let predicted: String =
+            shown.filter(|word| !word.contains(tama::shell::UNKNOWN)).map(|word| format!("[{}]", &**word)).collect();
+        assert_eq!(predicted, real, "{line}");
+    }
+}
+
+fn installed_scripts() -> Vec<(PathBuf, String)> {
+    let (mut scripts, mut dirs) = (Vec::new(), ["/usr", "/etc", "/var/lib/dpkg/info"].map(PathBuf::from).to_vec());
+    while let Some(dir) = dirs.pop() {
+        for entry in dir.read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_symlink()) {
+            let (path, mut head) = (entry.path(), [0; 32]);
+            let is_small = entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() < 1 << 20);
+            if is_small
+                && std::fs::File::open(&path).and_then(|mut file| std::io::Read::read(&mut file, &mut head)).is_ok()
+            {
+                let is_shell = ["#!/bin/sh", "#! /bin/sh", "#!/bin/bash", "#!/usr/bin/env bash"]
+                    .iter()
+                    .any(|start| head.starts_with(start.as_bytes()));
+                scripts
+                    .extend(is_shell.then(|| std::fs::read_to_string(&path).ok()).flatten().map(|text| (path, text)));
+            } else if path.is_dir() {
+                dirs.push(path);
+            }
+        }
+    }
+    scripts.sort();
+    scripts
+}
+
+/// Prints each refusal, so that it can be told from a false block by eye.
+#[test]
+#[ignore = "reads this machine's shell scripts, as data"]
+fn real_scripts_are_read_and_rarely_refused() {
+    let home = Home::new();
+    home.install("claude");
+    let scripts: Vec<_> = installed_scripts()
+        .into_iter()
+        .filter(|(_, text)| home.run("bash", &["-O", "extglob", "-n"]).stdin(text).done().status == 0)
+        .collect();
+    let (mut commands, mut unread, mut refused) = (0, 0, 0);
+    for (path, text) in &scripts {
+        match analyse(text, start()) {
+            Ok(script) => commands += script.commands.len(),
+            Err(_) => unread += 1,
+        }
+        let ran = home.bash(text);
+        if ran.status != 0 {
+            refused += 1;
+            print!("{}: {}", path.display(), ran.stderr);
+        }
+    }
+    println!("{} scripts, {commands} commands: {unread} unread, {refused} refused", scripts.len());
+    assert!(scripts.len() > 50 && unread * 100 <= scripts.len());
+}
