@@ -148,6 +148,10 @@ impl Running {
     }
 }
 
+pub fn run_one(job: Job) -> Finished {
+    run([job].into_iter()).remove(0)
+}
+
 /// Runs every job, and returns their results in the same order.
 pub fn run(jobs: impl Iterator<Item = Job>) -> Vec<Finished> {
     sys::defer_interrupts();

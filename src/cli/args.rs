@@ -55,6 +55,9 @@ pub struct Global {
     /// Apply without asking; required without a terminal
     #[arg(short, long, global = true)]
     pub yes: bool,
+    /// Show the plan of a command that changes files, and stop there
+    #[arg(long, global = true)]
+    pub dry_run: bool,
 }
 
 fn target() -> impl TypedValueParser<Value = Target> {

@@ -66,8 +66,20 @@ impl Context<'_> {
             .then(|| error.hint(format!("pass --root {named} to switch to it, or --global to keep yours")))
     }
 
+    /// Prints a plan that is not going to be applied, and fails if it could not be.
+    pub fn show(&self, plan: &Plan) -> Passed {
+        self.switches_source(plan).iter().for_each(out::note);
+        if self.global.json { Out::json(&plan.report) } else { plan_view::render(Out::new(), &plan.report).print() }?;
+        Error::gather([Error(plan.report.obstacles.clone())]).map(|()| true)
+    }
+
     /// Applies the plan that `make` gives. Returns it, with the lock if one was needed.
     pub fn change(&self, make: &mut dyn FnMut() -> Result<Plan>) -> Result<(Plan, Option<Locked>)> {
+        if self.global.dry_run {
+            self.settle();
+            let plan = make()?;
+            return self.show(&plan).map(|_| (plan, None));
+        }
         // Taking the lock makes the store, which a refusal or a no-op on a fresh machine should not do.
         let has_store = || self.engine.store.state().exists();
         let mut locked = has_store().then(|| self.lock()).transpose()?;

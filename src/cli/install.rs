@@ -5,7 +5,7 @@ use std::path::Path;
 use super::args::{Agents, What};
 use super::context::Context;
 use super::out::{self, GOOD, Out};
-use super::{Passed, plan_view, releases};
+use super::{Passed, releases};
 use crate::base::{Error, Result, files, paths};
 use crate::engine::{Choice, Plan, Recipe, SavedPlan};
 use crate::packages::Draft;
@@ -50,12 +50,8 @@ fn cook(context: &Context, recipe: &Recipe, source: Option<Source>) -> Result<Pl
 pub fn plan(context: &Context, what: &What, save: Option<&Path>, check: bool) -> Passed {
     context.settle();
     let (recipe, source) = recipe(context, what)?;
-    let mut plan = cook(context, &recipe, source)?;
-    plan.report.notes.extend(context.switches_source(&plan).map(|warning| warning.to_string()));
-    if context.global.json { Out::json(&plan.report) } else { plan_view::render(Out::new(), &plan.report).print() }?;
-    if !plan.report.obstacles.is_empty() {
-        return Err(Error(plan.report.obstacles));
-    }
+    let plan = cook(context, &recipe, source)?;
+    context.show(&plan)?;
     if let Some(path) = save {
         fs_err::write(path, files::to_json(&SavedPlan::new(&context.engine, &plan, recipe))?)?;
         out::note(format!("saved; apply it with `tama hooks install-release --plan {}`", path.display()));

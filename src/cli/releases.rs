@@ -159,6 +159,9 @@ pub fn gc(context: &Context, keep: usize) -> Passed {
             .chain(&garbage.other)
             .for_each(|path| _ = listing.line(out::BAD, format_args!("- {}", path.display())));
         listing.eprint();
+        if context.global.dry_run {
+            return Ok(true);
+        }
         context.confirm(&format!("Remove {what}?"))?;
         context.engine.collect(&locked, keep, true)?;
     }

@@ -61,7 +61,7 @@ pub(super) fn run(env: &Env, installation: &Installation, findings: &mut Vec<Fin
     };
     let mut quiet = job(env, installation, seat.provider, ":");
     quiet.command.iter_mut().for_each(|command| _ = command.env("BASH_ENV", &rc));
-    if process::run([quiet].into_iter()).iter().any(|finished| !finished.stdout.is_empty()) {
+    if !process::run_one(quiet).stdout.is_empty() {
         let cause = "this start-up file prints to standard output, and that noise can spoil a hook's reply";
         Notes { provider: None, findings }.add(
             false,

@@ -95,7 +95,7 @@ fn verify(bytes: &Rc<Vec<u8>>, signature: &Path, signers: &Path) -> Result<Strin
             timeout: Duration::from_secs(60),
             keep: Some(limits::MIB),
         };
-        let finished = process::run([job].into_iter()).remove(0);
+        let finished = process::run_one(job);
         match finished.end {
             End::NotStarted(error) => Err(no_keygen(error)),
             end => Ok(matches!(end, End::Exited(status) if status.success()).then_some(finished.stdout)),

@@ -41,10 +41,8 @@ pub(super) fn run(dispatch: &Dispatch, env: &Env) -> Vec<Outcome> {
             (Ok(true), Action::Command(_)) => {
                 let mut command = setting.command(hook);
                 command.iter_mut().for_each(|command| _ = command.args(&request.arguments));
-                let finished = process::run(
-                    [Job { command, stdin: Rc::clone(&stdin), timeout: hook.timeout(), keep: None }].into_iter(),
-                )
-                .remove(0);
+                let finished =
+                    process::run_one(Job { command, stdin: Rc::clone(&stdin), timeout: hook.timeout(), keep: None });
                 let blocks = hook.on_error(request.event) == OnError::Block;
                 let outcome = match finished.end {
                     End::Exited(status) if status.success() => Outcome::new(Some(hook), Verdict::Pass, None),

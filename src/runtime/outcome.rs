@@ -94,9 +94,11 @@ impl Decision {
             .max()
             .unwrap_or(Verdict::Pass);
         let joined = |separator, pick: &dyn Fn(&Outcome) -> Option<String>| {
-            let mut texts: Vec<_> = outcomes.iter().filter_map(pick).collect();
-            texts.dedup();
-            texts.join(separator)
+            let mut texts: Vec<_> =
+                outcomes.iter().filter_map(|outcome| Some((&outcome.reason, pick(outcome)?))).collect();
+            // Several gates may have one thing to say, as they do of a line that cannot be read.
+            texts.dedup_by(|a, b| a.1 == b.1 || (separator == "\n" && a.0.is_some() && a.0 == b.0));
+            text::join(texts.iter().map(|(_, text)| text), separator)
         };
         let reason_if = |outcome: &Outcome, wanted| {
             outcome.reason.as_ref().filter(|_| outcome.verdict == wanted).map(|text| outcome.signed(text))

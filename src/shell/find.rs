@@ -3,6 +3,7 @@
 use super::parser::Parsed;
 use super::walk::{Stream, Walker};
 use super::{UNKNOWN, Word};
+use crate::base::text::among;
 
 /// The same place, but only some of what is in it.
 pub(super) fn narrowed(word: &Word) -> Word {
@@ -43,7 +44,9 @@ impl Walker<'_> {
                 // Leaving some files out still selects nearly all of them.
                 "-name" | "-iname" | "-path" | "-ipath" if negated => {}
                 "-name" | "-iname" => names.push(value),
-                "-prune" if value == "-o" || value == "-or" => (names, filtered) = (Vec::new(), false),
+                "-prune" if rest.iter().find(|next| &***next != ")").is_some_and(|next| among("-o -or", next)) => {
+                    (names, filtered) = (Vec::new(), false)
+                }
                 "-type" => filtered |= !matches!(value, "f" | "d"),
                 "-delete" => {
                     let removal = [vec![Word::plain("rm"), Word::plain("-r")], found(self, &names, filtered)?].concat();

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::expand::unknown;
 use super::parser::{Parsed, parse};
 use super::syntax::{Assignment, Node, Part, RawWord, Redirect, bare, is_name};
-use super::{Access, Args, Budget, Command, Script, Start, UNKNOWN, Use, Word, resolve};
+use super::{Access, Args, Budget, Command, Script, Start, UNKNOWN, Unreadable, Use, Word, resolve};
 use crate::base::{Env, paths};
 
 /// What a command prints, or is given to read.
@@ -71,7 +71,13 @@ impl<'a> Walker<'a> {
     }
 
     pub fn code(&mut self, text: &str, stdin: Stream) -> Parsed<Stream> {
-        let node = parse(text, &mut self.budget)?;
+        let node = match parse(text, &mut self.budget) {
+            // What is unknown may hold the other half of a quote. Without quotes, more is read as code, not less.
+            Err(Unreadable::Syntax { .. }) if text.contains(UNKNOWN) => {
+                parse(&text.replace(['\'', '"'], ""), &mut self.budget)
+            }
+            parsed => parsed,
+        }?;
         self.nested(|walker| walker.run(&node, stdin))
     }
 
@@ -117,7 +123,9 @@ impl<'a> Walker<'a> {
             Node::Function { name, body } => {
                 // It may be called in a way that cannot be followed, so it is read once as it stands.
                 self.apart(|walker| {
-                    (walker.shell.arguments, walker.shell.variables) = Default::default();
+                    walker.budget.spend(64 * walker.shell.variables.len())?;
+                    let unsettled = walker.shell.variables.keys().map(|name| (name.clone(), Vec::new())).collect();
+                    (walker.shell.arguments, walker.shell.variables) = (None, Rc::new(unsettled));
                     walker.nested(|walker| walker.run(body, Stream::Unknown))
                 })?;
                 self.functions.insert(name.clone(), Rc::clone(body));

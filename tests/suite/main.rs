@@ -8,6 +8,7 @@ mod dispatch;
 mod doctor;
 mod editing;
 mod faults;
+mod fleet;
 mod gates;
 mod generated;
 mod git;

@@ -1,26 +1,26 @@
 //! `doctor --live`: starts a real agent in a scratch home, against a scripted model on loopback, and watches what
 //! it does. It spends no tokens and sees none of the user's credentials or files.
 
+mod canary;
 mod checks;
 mod dialects;
 mod model;
-mod scratch;
+mod stage;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Serialize;
+use serde_json::json;
 
 pub use checks::Check;
+pub use stage::Stage;
 
-use self::model::Model;
-use self::scratch::Scratch;
 use crate::base::process::End;
-use crate::base::{Env, Error, Result, files, sys, text};
+use crate::base::{Env, Result, files, sys, text};
 use crate::providers::Provider;
 use crate::registry::{Scope, Target};
-
-const PROMPT: &str = "Run the task.";
+use crate::release::{Digests, Program};
 
 #[derive(Debug, Clone)]
 pub struct Trial<'a> {
@@ -79,7 +79,9 @@ impl Trial<'_> {
             checks: Vec::new(),
             detail: None,
         };
-        let Some(launch) = &self.provider.launch else { return Ok(proof) };
+        if self.provider.launch.is_none() {
+            return Ok(proof);
+        }
         let Some(agent) = self.provider.program.and_then(Env::which) else {
             return Ok(Proof { state: State::Absent, ..proof });
         };
@@ -88,32 +90,21 @@ impl Trial<'_> {
         self.record("result.json", &proof)?;
 
         let checks: Vec<_> = self.checks.iter().copied().filter(|check| check.applies(self.provider)).collect();
-        let scratch = Scratch::new(self)?;
-        let model = Model::serve(checks.iter().filter_map(|check| check.call(launch, &scratch.project)).collect())?;
-        let fill = |text: &str| {
-            text.replace("{url}", &model.url)
-                .replace("{prompt}", PROMPT)
-                .replace("{project}", &scratch.project.to_string_lossy())
-        };
-        scratch.prepare(self, &checks, &fill)?;
-        let patching = launch.patch.iter().filter(|_| checks.contains(&Check::Patch)).flat_map(|patch| patch.env);
-        let vars: Vec<_> = launch.env.iter().chain(patching).map(|(name, value)| (*name, fill(value))).collect();
-        let args: Vec<_> = launch.args.iter().map(|arg| fill(arg)).collect();
-
-        let asked = scratch.run(&agent, &["--version".into()], &vars, self.timeout);
+        let stage = Stage::new(self.provider, &checks, self.timeout)?;
+        canary::install(self, &stage, &checks)?;
+        let asked = stage.run(&agent, &["--version"]);
         let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
         proof.version =
             asked.stdout.split_whitespace().find(is_version).map(|word| word.trim_end_matches('.').to_owned());
-        self.record("launch.json", &scratch.describe(self, &agent, &args, &vars)?)?;
-        let finished = scratch.run(&agent, &args, &vars, self.timeout);
-        let (requests, unused_calls) = model.stop();
+        self.record_launch(&stage, &agent)?;
 
+        let finished = stage.run(&agent, &stage.args);
+        let (turns, is_whole) = stage.turns();
+        let requests: Vec<_> = turns.into_iter().map(|turn| turn.request).collect();
         let told = text::join(&requests, "\n");
-        let is_whole = !requests.is_empty() && unused_calls == 0;
-        proof.checks = checks
-            .iter()
-            .map(|check| Checked { check: check.describe(), passed: is_whole && check.holds(&scratch.project, &told) })
-            .collect();
+        let checked =
+            |check: &Check| Checked { check: check.describe(), passed: is_whole && check.holds(&stage.project, &told) };
+        proof.checks = checks.iter().map(checked).collect();
         let last_words = text::shorten(finished.said().lines().last().unwrap_or_default(), 200);
         (proof.state, proof.detail) = match &finished.end {
             End::Interrupted => (State::Interrupted, None),
@@ -128,14 +119,28 @@ impl Trial<'_> {
             End::NotStarted(error) => (State::Failed, Some(format!("it could not be started: {error}"))),
         };
         self.record("model-requests.json", &requests)?;
-        self.record("agent.json", &serde_json::json!({ "end": format!("{:?}", finished.end), "status": finished.code(), "stdout": finished.stdout, "stderr": finished.stderr }))?;
+        let (end, status, stdout, stderr) =
+            (format!("{:?}", finished.end), finished.code(), &finished.stdout, &finished.stderr);
+        self.record("agent.json", &json!({ "end": end, "status": status, "stdout": stdout, "stderr": stderr }))?;
         self.record("result.json", &proof)?;
         Ok(proof)
     }
 
+    fn record_launch(&self, stage: &Stage, agent: &Path) -> Result<()> {
+        if self.keep.is_none() {
+            return Ok(());
+        }
+        let digests = Digests::default();
+        let (tama, blake3) = (Program::at(self.tama, &digests)?.build, digests.stamp(agent)?.blake3);
+        let agent = json!({ "path": agent, "blake3": blake3 });
+        self.record(
+            "launch.json",
+            &json!({ "tama": tama, "agent": agent, "arguments": stage.args, "environment": stage.vars }),
+        )
+    }
+
     fn record(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let Some(dir) = &self.keep else { return Ok(()) };
-        fs_err::create_dir_all(dir)?;
-        fs_err::write(dir.join(name), files::to_json(value)?).map_err(Error::from)
+        Ok(stage::write(&dir.join(name), files::to_json(value)?)?)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
+use std::time::Instant;
 
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
@@ -15,15 +15,20 @@ use crate::base::{Result, limits};
 
 struct Script {
     calls: VecDeque<Call>,
-    /// The requests of the agent's own loop.
-    requests: Vec<Value>,
+    turns: Vec<Turn>,
 }
 
+/// A request of the agent's own loop.
+pub struct Turn {
+    pub arrived: Instant,
+    pub request: Value,
+}
+
+/// It serves until it is dropped.
 pub(super) struct Model {
     pub url: String,
     script: Arc<Mutex<Script>>,
-    stop: tokio::sync::oneshot::Sender<()>,
-    thread: JoinHandle<()>,
+    _stop: tokio::sync::oneshot::Sender<()>,
 }
 
 impl Model {
@@ -31,7 +36,7 @@ impl Model {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
         let listener = runtime.block_on(tokio::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, 0)))?;
         let url = format!("http://{}", listener.local_addr()?);
-        let script = Arc::new(Mutex::new(Script { calls, requests: Vec::new() }));
+        let script = Arc::new(Mutex::new(Script { calls, turns: Vec::new() }));
         let (shared, (stop, stopped)) = (Arc::clone(&script), tokio::sync::oneshot::channel());
         runtime.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
@@ -43,15 +48,14 @@ impl Model {
                 );
             }
         });
-        Ok(Self { url, script, stop, thread: std::thread::spawn(move || _ = runtime.block_on(stopped)) })
+        std::thread::spawn(move || _ = runtime.block_on(stopped));
+        Ok(Self { url, script, _stop: stop })
     }
 
-    /// The requests, and how many calls were never asked for.
-    pub fn stop(self) -> (Vec<Value>, usize) {
-        drop(self.stop);
-        let _ = self.thread.join();
+    pub fn turns(&self) -> (Vec<Turn>, bool) {
         let mut script = self.script.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        (std::mem::take(&mut script.requests), script.calls.len())
+        let is_whole = script.calls.is_empty() && !script.turns.is_empty();
+        (std::mem::take(&mut script.turns), is_whole)
     }
 }
 
@@ -67,9 +71,9 @@ async fn answer(script: Arc<Mutex<Script>>, request: Request<Incoming>) -> hyper
     let mut script = script.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     let mut call = None;
     if dialects::is_turn(head.uri.path(), &body) {
-        script.requests.push(body.clone());
+        script.turns.push(Turn { arrived: Instant::now(), request: body.clone() });
         call = script.calls.pop_front();
     }
-    let (kind, text) = dialect(&body, call.as_ref(), script.requests.len()).encode();
+    let (kind, text) = dialect(&body, call.as_ref(), script.turns.len()).encode();
     Response::builder().header(header::CONTENT_TYPE, kind).body(text.into())
 }

@@ -108,10 +108,7 @@ pub(super) fn examine(case: &mut Case, command: &Command) {
         if let Some(rule) = zone(case, &tree, home, project).or_else(linked).filter(|rule| {
             !is_single || tree.path.ends_with(".git") || (is_top && rule.id == SYSTEM.id && tree.path.is_symlink())
         }) {
-            case.object(
-                if removes { rule } else { &PERMISSIONS },
-                format_args!("{} {}", command.program, tree.path.display()),
-            );
+            case.object(if removes { rule } else { &PERMISSIONS }, tree.path.display());
         }
     }
 }
