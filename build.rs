@@ -1,4 +1,4 @@
-//! Records where the program was built from, and links it statically where glibc allows.
+//! Records where the program was built from, and links it for a quick start.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,6 +15,7 @@ fn main() {
     println!("cargo:rustc-env=TAMA_BUILD_REVISION={revision}");
     println!("cargo:rustc-env=TAMA_BUILD_DIRTY={dirty}");
     link_statically();
+    order_functions(&root);
 }
 
 fn output(command: &mut Command) -> Option<String> {
@@ -45,12 +46,26 @@ fn from_checkout(root: &Path) -> Option<(String, bool)> {
     Some((git(&["rev-parse", "HEAD"])?, !edited.is_empty() || !added.is_empty()))
 }
 
+fn var(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+/// A short run spends its time mapping pages, so `order.ld` puts the functions that it needs side by side. Not every
+/// linker reads such a script, so one that the user has chosen does not get it.
+fn order_functions(root: &Path) {
+    println!("cargo:rerun-if-changed=order.ld");
+    let is_usual_linker = var("RUSTC_LINKER").is_empty() && !var("CARGO_ENCODED_RUSTFLAGS").contains("link");
+    if var("TARGET") == "x86_64-unknown-linux-gnu" && var("PROFILE") == "release" && is_usual_linker {
+        println!("cargo:rustc-link-arg-bins=-T{}", root.join("order.ld").display());
+    }
+}
+
 /// The dynamic loader costs more than everything else that the dispatcher does. `crt-static` is the usual cure, but
 /// it needs flags that `cargo install` does not read from a package, so the libraries that `std` names are shadowed
 /// by linker scripts that pull in their archives. Without the archives, or with `TAMA_DYNAMIC` set, nothing changes.
 fn link_statically() {
     println!("cargo:rerun-if-env-changed=TAMA_DYNAMIC");
-    let var = |name: &str| env::var(name).unwrap_or_default();
+
     let native_glibc = var("TARGET").ends_with("-linux-gnu") && var("TARGET") == var("HOST");
     let custom = ["crt-static", "sanitizer"].iter().any(|flag| var("CARGO_ENCODED_RUSTFLAGS").contains(flag));
     if !native_glibc || custom || env::var_os("TAMA_DYNAMIC").is_some() {

@@ -7,8 +7,7 @@ use serde_json::json;
 use crate::rig::*;
 
 const INSTALL: &str = "tama hooks install-release -y";
-const ADAPTER: &str = "agent-harness-adapter install --harness claude,codex,gemini";
-const RULESYNC: &str = "rulesync generate --targets claudecode,codexcli,copilot --features hooks";
+const RULESYNC: &str = "rulesync generate --targets cursor,copilot,factorydroid --features hooks";
 
 /// Declares `count` command hooks to tama and its peers. Each round changes the first, so that its release is
 /// new; odd rounds move the last to another event, which changes every config.
@@ -26,43 +25,54 @@ fn declare(home: &Home, count: usize, round: usize) -> &Home {
     let list = |moved: bool| {
         (0..count).filter(|n| moves(*n) == moved).map(|n| json!({ "command": command(n) })).collect::<Vec<_>>()
     };
+    let table = |n: usize| {
+        format!("[[hooks]]\nevent = '{}'\nrun = '{}'\n", if moves(n) { "stop" } else { "pre-tool" }, command(n))
+    };
+    home.write(
+        "tool/manifest.toml",
+        format!("version = 1\nname = 'tool'\n{}", (0..count).map(table).collect::<String>()),
+    );
     home.write(
         "project/.rulesync/hooks.json",
         json!({ "version": 1, "hooks": { "preToolUse": list(false), "stop": list(true) } }),
     )
 }
 
-fn install_rows(home: &Home, size: &str, count: usize, agents: &str, has_peers: bool) {
-    declare(home, count, 0).run(&format!("{INSTALL} {agents}")).run(ADAPTER).run(RULESYNC);
-    let peer = |line, before| {
-        [("agent-harness-adapter", Work { home, line, before }), ("rulesync", Work { home, line: RULESYNC, before })]
+/// The adapter has two forms: one entry an event, as tama writes, or from a manifest one entry a hook.
+fn peers<'a>(home: &'a Home, lines: &'a [String; 2], before: &'a dyn Fn(usize)) -> [(&'static str, Work<'a>); 3] {
+    let named =
+        [("agent-harness-adapter", lines[0].as_str()), ("its manifest form", &lines[1]), ("rulesync", RULESYNC)];
+    named.map(|(name, line)| (name, Work { home, line, before }))
+}
+
+fn install_rows(home: &Home, size: &str, count: usize, agents: &str, peer_count: usize) {
+    let adapter = |verb: &str| {
+        ["", "--manifest ../tool/manifest.toml --root ../tool"]
+            .map(|form| format!("agent-harness-adapter {verb} {form}"))
     };
-    let shown = if has_peers { 2 } else { 0 };
-    let status = peer("agent-harness-adapter status", &|_| {});
-    row(&format!("Plan, {size}"), work(home, "tama hooks plan"), &status[..shown]);
-    row(&format!("Status, {size}"), work(home, "tama hooks status --check"), &status[..shown]);
-    row(&format!("Install with nothing to do, {size}"), work(home, INSTALL), &peer(ADAPTER, &|_| {})[..shown]);
+    let (status, install) = (adapter("status"), adapter("install --harness claude,codex,gemini"));
+    declare(home, count, 0).run(&format!("{INSTALL} {agents}")).run(&install[0]).run(&install[1]);
+    for (name, line, theirs) in [
+        ("Plan", "tama hooks plan", &status),
+        ("Status", "tama hooks status --check", &status),
+        ("Install with nothing to do", INSTALL, &install),
+    ] {
+        row(&format!("{name}, {size}"), work(home, line), &peers(home, theirs, &|_| {})[..peer_count]);
+    }
     let before = |round: usize| _ = declare(home, count, round + 1);
     row(
         &format!("Install a change, {size}"),
         Work { home, line: INSTALL, before: &before },
-        &peer(ADAPTER, &before)[..shown],
+        &peers(home, &install, &before)[..peer_count],
     );
 }
 
 pub fn install() {
     heading();
-    install_rows(&Home::new(), "1 hook, 1 agent", 1, "-a claude", false);
-    install_rows(&Home::new(), "20 hooks, 3 agents", 20, THREE, true);
-    install_rows(&Home::new(), "1,000 hooks, 11 agents", 1000, "--all", false);
-    let home = Home::on_disk();
-    declare(&home, 20, 0).run(&format!("{INSTALL} {THREE}")).run(ADAPTER);
-    let before = |round: usize| _ = declare(&home, 20, round + 1);
-    row(
-        "Install a change on disk, 20 hooks, 3 agents",
-        Work { home: &home, line: INSTALL, before: &before },
-        &[("agent-harness-adapter", Work { home: &home, line: ADAPTER, before: &before })],
-    );
+    install_rows(&Home::new(), "1 hook, 1 agent", 1, "-a claude", 0);
+    install_rows(&Home::new(), "20 hooks, 3 agents", 20, THREE, 3);
+    install_rows(&Home::on_disk(), "20 hooks, 3 agents, on disk", 20, THREE, 2);
+    install_rows(&Home::new(), "1,000 hooks, 11 agents", 1000, "--all", 0);
 }
 
 fn with_packages() -> Home {

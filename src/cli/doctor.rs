@@ -56,7 +56,7 @@ pub fn examine(context: &Context, agents: &Agents) -> Passed {
                 level(c.enabled),
                 level(c.runnable),
                 seen,
-                cell(DIM, "not tried"),
+                cell(DIM, if providers::get(c.provider).launch.is_some() { "try --live" } else { "cannot be driven" }),
             ]
         });
         out.heading(format_args!("In {} scope", installation.history.scope().name()));

@@ -81,7 +81,7 @@ pub fn try_hook(context: &Context, id: &str, explain: bool, provider: Option<Tar
         wired_as: provider.target,
     };
     let (outcomes, call) = match call {
-        Ok((mut call, raw)) => (dispatch.run(&mut call, &raw), Some(call)),
+        Ok((mut call, raw)) => (dispatch.run(&mut call, raw), Some(call)),
         Err(cause) => (vec![Outcome::broken(native.event, cause)], None),
     };
     let decision = Decision::of(&outcomes);

@@ -15,9 +15,10 @@ mod releases;
 mod spec;
 mod status;
 
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command, Hooks, Request};
 use self::context::Context;
@@ -35,8 +36,17 @@ pub fn main() -> ExitCode {
     if let Some(status) = dispatch_directly() {
         return status;
     }
-    let Cli { global, command } = Cli::parse();
-    if let Command::RunHook { project, event, arguments } = command {
+    // Taking clap's tree apart would cost a tenth of a plan.
+    let mut parser = ManuallyDrop::new(Cli::command());
+    let Cli { global, command } =
+        Cli::from_arg_matches_mut(&mut parser.get_matches_mut()).unwrap_or_else(|error| error.exit());
+    let is_planless = matches!(
+        command,
+        Command::Hooks(Hooks::Disable { .. } | Hooks::Enable { .. } | Hooks::Recover | Hooks::Seal { .. })
+    );
+    if global.dry_run && is_planless {
+        parser.error(clap::error::ErrorKind::ArgumentConflict, "this command has no plan for --dry-run to show").exit();
+    } else if let Command::RunHook { project, event, arguments } = command {
         return runtime::run(event, if project { Scope::Project } else { Scope::User }, arguments);
     }
     let ran = Env::new(global.home.as_deref()).and_then(|env| {

@@ -75,6 +75,9 @@ pub fn create(context: &Context, id: &str, event: Option<Event>, agents: &Agents
         trial = draft.create(id, event, &agents.provider)?;
         Ok(format!("create {id}"))
     })?;
+    if context.global.dry_run {
+        return Ok(true);
+    }
     let wired = plan.next.seats.iter().filter(|seat| agents.admits(seat.provider));
     let root = plan.history.project.as_deref().unwrap_or("".as_ref());
     let paths = wired.clone().flat_map(|seat| &seat.files).map(|owned| context.env.home.join(&owned.path));

@@ -94,12 +94,26 @@ impl Engine<'_> {
 
 fn sort_out(history: &History, keep: usize, releases: &mut BTreeSet<String>, garbage: &mut Collected) -> Result<()> {
     let mut kept: BTreeSet<_> = history.numbers.iter().rev().take(keep.max(1)).copied().collect();
+    let lineage = |number: u64| {
+        history.numbers.binary_search(&number).ok().map(|_| history.get(number).map(|g| g.lineage)).transpose()
+    };
+    // The states that the recent generations are in, and the way from each of them to the others.
+    let mut states = BTreeSet::new();
+    for number in &kept {
+        states.insert(history.get(*number)?.lineage.state);
+    }
+    while let Some(state) = states.pop_last()
+        && let Some(found) = lineage(state)?
+    {
+        kept.insert(state);
+        states.extend((!states.is_empty()).then_some(found.parent));
+    }
+    // The way back from the latest.
     let mut parent = history.latest.as_ref().map_or(0, |latest| latest.lineage.parent);
     for _ in 1..keep {
-        if history.numbers.binary_search(&parent).is_ok() {
-            kept.insert(parent);
-            parent = history.get(parent)?.lineage.parent;
-        }
+        let Some(found) = lineage(parent)? else { break };
+        kept.insert(parent);
+        parent = found.parent;
     }
     let mut edits = BTreeSet::new();
     for generation in kept.iter().map(|number| history.get(*number)) {

@@ -27,6 +27,9 @@ pub(super) fn examine(case: &mut Case) {
             case.object(rule, command);
         }
     }
+    for command in case.commands().iter().filter(|command| command.inline_code().is_some_and(rewrites_hooks)) {
+        case.object(&WIRING, &command.program);
+    }
     let changes: Vec<_> =
         case.touches().filter(|(touch, command)| touch.kind.changes() && !command.is_some_and(|c| c.remote)).collect();
     for (touch, command) in changes.iter().filter(|(touch, _)| !touch.path.starts_with("/dev")) {
@@ -40,15 +43,27 @@ pub(super) fn examine(case: &mut Case) {
     }
 }
 
+/// Whether a snippet of some other language names an agent's config and its `hooks` key, and writes a file.
+fn rewrites_hooks(code: &str) -> bool {
+    let has = |signs: &[&str]| signs.iter().any(|sign| code.contains(sign));
+    let names = |agent: &Provider| {
+        agent.config.user.iter().any(|file| code.contains(&format!("{}/{}", agent.config.dir, file.path)))
+    };
+    has(&["'hooks'", "\"hooks\"", ".hooks", "AllHooks"])
+        && has(&["'w'", "\"w\"", "writeFile", "write_text"])
+        && providers::agents().any(names)
+}
+
 fn by_command(case: &Case, command: &Command) -> Option<&'static Rule> {
     let args = &command.args;
     let home = args.value("home").map(|home| &**home).or(command.var("HOME"));
     let elsewhere = home.is_some_and(|home| command.resolve(home).is_none_or(|home| home != case.call.env.home));
     let is = |names: &[&str]| names.iter().any(|name| args.after("tama", &format!("tama {name}")).is_some());
     match () {
-        () if elsewhere || args.has_any(&["help", "h", "check"]) => None,
+        () if elsewhere || args.has_any(&["help", "h", "check", "dry-run"]) => None,
         () if is(&["hooks disable", "hooks uninstall", "hooks rollback", "remove"]) => Some(&DISABLE),
-        () => is(&["hooks install-release", "add", "update", "import", "create", "init"]).then_some(&SOURCE),
+        () => is(&["hooks install-release", "hooks install", "add", "update", "import", "create", "init"])
+            .then_some(&SOURCE),
     }
 }
 
@@ -175,12 +190,13 @@ fn by_config(
 
 /// The scripts and new text in a call whose result cannot be worked out.
 fn said_by(case: &Case) -> String {
-    let scripts = case
-        .commands()
-        .iter()
-        .flat_map(|command| command.words.iter().map(|word| &**word).chain(command.stdin.as_deref()));
+    let scripts = case.commands().iter().flat_map(|command| {
+        let files = command.accesses();
+        let words = command.words.iter().filter(move |word| !files.iter().take(64).any(|access| access.word == **word));
+        words.map(|word| &**word).chain(command.stdin.as_deref())
+    });
     let typed = case.call.tool.iter().flat_map(|tool| tool.writes()).filter_map(|write| write.text("new_string"));
-    text::join(scripts.filter(|word| !word.starts_with('/')).chain(typed), " ")
+    text::join(scripts.chain(typed), " ")
 }
 
 /// Whether a shell line only runs the file through an editor whose script stays away from the hooks.

@@ -27,13 +27,18 @@ const STORES: &str = ".aws/credentials .aws/sso/cache .netrc _netrc .git-credent
     .config/gcloud/legacy_credentials application_default_credentials.json .azure/accessTokens.json .azure/msal_token_cache.json \
     .cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d/credentials.tfrc.json .gnupg/private-keys-v1.d \
     .gnupg/secring.gpg .password-store .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .qwen/oauth_creds.json \
-    etc/shadow etc/gshadow";
+    .gradle/gradle.properties key.properties etc/shadow etc/gshadow";
 /// In a project these usually hold settings; in the home, tokens.
 const HOME_STORES: &str = ".npmrc .pypirc .my.cnf .s3cfg";
 /// Folders that are little but their secrets.
 const VAULTS: &str = ".ssh .aws .gnupg .kube .azure .config/gcloud .config/gh";
 
 pub(super) fn examine(case: &mut Case) {
+    let exports_key = |command: &&Command| {
+        among("gpg gpg2", &command.program)
+            && command.args.flags.iter().any(|flag| flag.name.starts_with("export-secret"))
+    };
+    case.commands().iter().filter(exports_key).for_each(|command| case.object(&KEY, command));
     for (touch, command) in case.touches().filter(|(touch, _)| touch.kind.reveals()) {
         let home = &case.call.env.home;
         let real = || paths::real(&touch.path).ok().filter(|real| !touch.glob && *real != touch.path);
@@ -75,13 +80,16 @@ fn classify(path: &Path, home: &Path) -> Option<&'static Rule> {
     }
     let dotted =
         name.strip_prefix(".env").is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_', '~']));
-    if (dotted && !among(NOT_DATA, extension)) || (extension == "env" && !among("process.env import.meta.env", &name)) {
+    if (dotted && !among(NOT_DATA, extension))
+        || (extension == "env" && !among("process.env import.meta.env .xcode.env", &name))
+    {
         // A Python virtual environment is often called `.env`.
         return (!path.is_dir()).then_some(&ENV);
     }
     let is_key = match extension {
-        "p12" | "pfx" | "ppk" | "jks" => true,
-        "pem" | "key" | "p8" => begins_as_key(path).unwrap_or_else(|| {
+        "p12" | "pfx" | "ppk" | "jks" | "keystore" => !has_part("debug truststore"),
+        "json" if name.replace(['-', '_'], "").contains("serviceaccount") => holds_key(path).unwrap_or(!path.exists()),
+        "pem" | "key" | "p8" => holds_key(path).unwrap_or_else(|| {
             !has_part("cert certs crt ca cacert chain fullchain bundle pub public pubkey csr dhparam")
         }),
         _ if in_ssh => {
@@ -95,8 +103,8 @@ fn classify(path: &Path, home: &Path) -> Option<&'static Rule> {
     if is_key { Some(&KEY) } else { is_store().then_some(&STORE) }
 }
 
-/// Whether the file holds a private key, if it is PEM text. Certificates share the ending.
-fn begins_as_key(path: &Path) -> Option<bool> {
+/// Whether the file holds a private key, if it holds PEM text. Certificates share the ending.
+fn holds_key(path: &Path) -> Option<bool> {
     let mut head = String::new();
     sys::open_without_waiting(path).ok()?.take(32 * 1024).read_to_string(&mut head).ok()?;
     head.contains("-----BEGIN").then(|| head.contains("PRIVATE KEY"))

@@ -72,19 +72,21 @@ impl Setting<'_> {
     }
 }
 
-pub(super) fn run_all(hooks: &Hooks, call: &Call, native_payload: &[u8], runs: &[(&Hook, View)]) -> Vec<Outcome> {
+pub(super) fn run_all(hooks: &Hooks, call: &Call, mut native_payload: Vec<u8>, runs: &[(&Hook, View)]) -> Vec<Outcome> {
     if runs.is_empty() {
         return Vec::new();
     }
     let setting =
         Setting { env: call.env, hooks, provider: call.provider, event: call.event(), started_in: &call.project };
     let native =
-        sys::SharedBytes::new(native_payload.strip_prefix(text::BOM.as_bytes()).unwrap_or(native_payload)).ok();
+        sys::SharedBytes::new(native_payload.strip_prefix(text::BOM.as_bytes()).unwrap_or(&native_payload)).ok();
     let mut payloads = foldhash::HashMap::<_, Rc<Vec<u8>>>::default();
     let jobs = runs.iter().map(|(hook, view)| {
         let key = view.tool.map(|(name, tool)| (name, std::ptr::from_ref(tool)));
         let stdin = payloads.entry(key).or_insert_with(|| {
-            let mut json = Vec::with_capacity(if runs.len() == 1 { native_payload.len() + 512 } else { 0 });
+            // Fresh memory costs more than writing a large payload out does.
+            let mut json = std::mem::take(&mut native_payload);
+            json.clear();
             serde_json::to_writer(&mut json, &call.payload(*view)).expect("a payload is plain JSON");
             json.push(b'\n');
             json.into()

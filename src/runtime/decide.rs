@@ -39,7 +39,7 @@ impl<'a> Dispatch<'a> {
     }
 
     /// The outcomes, in registry order. If a hook rewrote the input, `call` is left holding the new one.
-    pub fn run(&self, call: &mut Call, native_payload: &[u8]) -> Vec<Outcome> {
+    pub fn run(&self, call: &mut Call, native_payload: Vec<u8>) -> Vec<Outcome> {
         let (mut outcomes, mut jobs) = (Vec::new(), Vec::new());
         for (order, hook) in self.selected(|event| call.is(event)).enumerate() {
             match (call.views(hook), hook.action()) {

@@ -137,7 +137,7 @@ fn respond(mut request: Request) -> Response {
                 Dispatch { request: &request, hooks, store: &store, disabled: &disabled, wired_as: wired_as.target };
             match call {
                 _ if request.event.is_git() => git::run(&dispatch, &env),
-                Ok(call) => session::around(&dispatch, call, |call| dispatch.run(call, &raw)),
+                Ok(call) => session::around(&dispatch, call, |call| dispatch.run(call, raw)),
                 Err(cause) => vec![request.failure(cause)],
             }
         }

@@ -54,7 +54,9 @@ pub(super) fn around(
     call: &mut Call,
     run: impl FnOnce(&mut Call) -> Vec<Outcome>,
 ) -> Vec<Outcome> {
-    if dispatch.selected(|event| call.is(event)).next().is_none() {
+    if call.event().has_tool() {
+        return run(call);
+    } else if dispatch.selected(|event| call.is(event)).next().is_none() {
         return Vec::new();
     }
     let request = dispatch.request;

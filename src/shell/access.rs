@@ -74,7 +74,14 @@ impl Command {
             "tar" if args.flags.iter().all(|flag| flag.name.len() > 1) && first.contains('c') => {
                 add(Use::Read, &mut from(2))
             }
-            "zip" => add(Use::Read, &mut from(1)),
+            "zip" => {
+                let excluded_from = args
+                    .flags
+                    .iter()
+                    .find(|flag| flag.name == "exclude" && flag.position > 1)
+                    .map(|flag| flag.position);
+                add(Use::Read, &mut from(0).take(excluded_from.unwrap_or(usize::MAX)).skip(1))
+            }
             "7z" | "7za" if first == "a" => add(Use::Read, &mut from(2)),
             "curl" | "wget" | "http" | "https" => {
                 let attached =
@@ -98,10 +105,7 @@ impl Command {
             "git" => self.git_accesses(first, &mut found),
             "perl" | "ruby" if args.has("in-place") => add(Use::Modify, &mut from(0)),
             "perl" | "ruby" if args.has_any(&["n", "p"]) => add(Use::Read, &mut from(0)),
-            "python" | "python3" | "node" | "bun" | "deno" | "perl" | "ruby" | "php" => {
-                let typed = self.stdin.as_deref().filter(|_| matches!(first, "" | "-"));
-                add(Use::Read, &mut opened_by(args.value("code").map(|code| &**code).or(typed).unwrap_or_default()));
-            }
+            _ if let Some(code) = self.inline_code() => add(Use::Read, &mut opened_by(code)),
             program if among(READERS, program) => add(Use::Read, &mut from(0)),
             program if among(EDITORS, program) => {
                 [Use::Read, Use::Modify].into_iter().for_each(|kind| add(kind, &mut from(0)))
@@ -117,6 +121,13 @@ impl Command {
             _ => {}
         }
         found
+    }
+
+    /// The program of an interpreter, where the line itself holds it.
+    pub fn inline_code(&self) -> Option<&str> {
+        let typed = || self.stdin.as_deref().filter(|_| self.args.operands.first().is_none_or(|word| &**word == "-"));
+        let is_interpreter = among("python python3 node bun deno perl ruby php", &self.program);
+        is_interpreter.then(|| self.args.value("code").map(|code| &**code).or_else(typed))?
     }
 
     /// The operands of `chmod` and `chown` that are files. A mode such as `-x` has already been taken for an option.

@@ -9,6 +9,7 @@ use super::expand::unknown;
 use super::parser::{Parsed, parse};
 use super::syntax::{Assignment, Node, Part, RawWord, Redirect, bare, is_name};
 use super::{Access, Args, Budget, Command, Script, Start, UNKNOWN, Unreadable, Use, Word, resolve};
+use crate::base::text::among;
 use crate::base::{Env, paths};
 
 /// What a command prints, or is given to read.
@@ -380,6 +381,15 @@ impl<'a> Walker<'a> {
             "realpath" | "readlink" => shown(first.and_then(|word| command.resolve(word)).as_deref()),
             "dirname" => shown(first.and_then(|word| command.resolve(word)).as_deref().map(paths::parent)),
             "git" if command.args.has("show-toplevel") => shown(Some(self.start.project)),
+            "git"
+                if command.args.has_any(&["git-dir", "git-common-dir", "git-path"])
+                    && first.is_some_and(|word| &**word == "rev-parse") =>
+            {
+                shown(Some(&paths::resolve(&self.start.project.join(".git"), operands.get(1).map_or("", |word| word))))
+            }
+            "git" if command.words.iter().all(|word| among("ls-files -z -o --others --exclude-standard", word)) => {
+                Stream::Paths(vec![Word { glob: true, ..Word::plain("*") }])
+            }
             "ls" if command.args.has("d") => Stream::Paths(operands),
             "ls" if first.is_none() => Stream::Paths(vec![Word { glob: true, ..Word::plain("*") }]),
             "ls" if operands.iter().all(|word| word.glob) => Stream::Paths(operands),

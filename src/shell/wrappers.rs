@@ -20,47 +20,21 @@ enum Runs {
     Code,
     /// The same, on another machine.
     RemoteCode,
+    /// What follows `--`, as a command.
+    AfterDashes,
 }
 
-/// The words that name a wrapper, how many operands it takes for itself, and what it does with the rest.
-/// Each one's options are in `options`.
+/// The words that name wrappers, how many operands each takes for itself, and what it does with the rest.
+/// Their options are in `options`.
 const WRAPPERS: &[(&str, usize, Runs)] = &[
-    ("sudo", 0, Runs::Here),
-    ("doas", 0, Runs::Here),
-    ("env", 0, Runs::Here),
-    ("command", 0, Runs::Here),
-    ("builtin", 0, Runs::Here),
-    ("exec", 0, Runs::Here),
-    ("nohup", 0, Runs::Here),
-    ("nice", 0, Runs::Here),
-    ("ionice", 0, Runs::Here),
-    ("time", 0, Runs::Here),
-    ("stdbuf", 0, Runs::Here),
-    ("setsid", 0, Runs::Here),
-    ("busybox", 0, Runs::Here),
-    ("caffeinate", 0, Runs::Here),
-    ("cross-env", 0, Runs::Here),
-    ("npx", 0, Runs::Here),
-    ("bunx", 0, Runs::Here),
-    ("uvx", 0, Runs::Here),
-    ("timeout", 1, Runs::Here),
-    ("flock", 1, Runs::Here),
-    ("npm exec", 0, Runs::Here),
-    ("pnpm exec", 0, Runs::Here),
-    ("pnpm dlx", 0, Runs::Here),
-    ("bundle exec", 0, Runs::Here),
-    ("poetry run", 0, Runs::Here),
-    ("pipenv run", 0, Runs::Here),
-    ("uv run", 0, Runs::Here),
-    ("watch", 0, Runs::Code),
-    ("git submodule foreach", 0, Runs::Code),
+    ("sudo|doas|env|command|builtin|exec|nohup|nice|ionice|time|stdbuf|setsid|busybox|caffeinate", 0, Runs::Here),
+    ("cross-env|npx|bunx|uvx|npm exec|pnpm exec|pnpm dlx|yarn exec|yarn dlx|sshpass|unbuffer", 0, Runs::Here),
+    ("bundle exec|poetry run|pipenv run|uv run|conda run|git bisect run", 0, Runs::Here),
+    ("timeout|flock|direnv exec", 1, Runs::Here),
+    ("aws-vault|doppler|op|infisical|chamber|dotenv|dotenvx|mise", 0, Runs::AfterDashes),
+    ("watch|git submodule foreach", 0, Runs::Code),
     ("ssh", 1, Runs::RemoteCode),
-    ("chroot", 1, Runs::Contained),
-    ("docker exec", 1, Runs::Contained),
-    ("podman exec", 1, Runs::Contained),
-    ("docker compose exec", 1, Runs::Contained),
-    ("docker-compose exec", 1, Runs::Contained),
-    ("kubectl exec", 1, Runs::Contained),
+    ("chroot|docker exec|podman exec|docker compose exec|docker-compose exec|kubectl exec", 1, Runs::Contained),
 ];
 
 fn as_code(words: &[Word]) -> String {
@@ -72,18 +46,22 @@ impl Walker<'_> {
     pub fn unwrap(&mut self, index: usize, stdin: Stream) -> Parsed<Stream> {
         let command = &self.commands[index];
         let program = Rc::clone(&command.program);
-        let wrapper = WRAPPERS.iter().find_map(|(name, own, runs)| {
-            let rest = command.args.after(&program, name)?;
-            Some((rest.get(*own..).unwrap_or_default().to_vec(), *runs))
+        let wrapper = WRAPPERS.iter().filter(|(names, ..)| names.contains(&*program)).find_map(|(name, own, runs)| {
+            let rest = name.split('|').find_map(|name| command.args.after(&program, name))?;
+            let own = if *runs == Runs::AfterDashes { command.args.dashes? } else { *own };
+            Some((rest.get(own..).unwrap_or_default().to_vec(), *runs))
         });
+        let given =
+            command.args.value("command").or(command.args.value("exec").filter(|_| &*program == "git")).cloned();
         let special = SHELLS.contains(&&*program)
+            || (&*program == "git" && given.is_some())
             || matches!(&*program, "eval" | "source" | "." | "trap" | "su" | "xargs" | "parallel" | "find");
         if wrapper.is_none() && !special {
             return Ok(Stream::Unknown);
         }
         let (args, words) = (command.args.clone(), command.words.clone());
-        if let Some(code) = args.value("command") {
-            return self.apart(|walker| walker.code(code, stdin));
+        if let Some(code) = given {
+            return self.apart(|walker| walker.code(&code, stdin));
         }
         match (&*program, wrapper) {
             ("command", _) if args.has("v") || args.has("V") => Ok(Stream::Unknown),

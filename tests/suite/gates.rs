@@ -137,6 +137,12 @@ fn the_wiring_is_protected_and_its_neighbours_are_not() {
         ("Edit", edit("\"opus\"", "\"opus\" // note"), "remove-wiring"),
         ("Write", write("{}"), "remove-wiring"),
         ("Bash", line("rm ~/.codex/hooks.json"), "remove-wiring"),
+        ("Bash", line("sed -i '/tama/d' ~/.claude/settings.json"), "remove-wiring"),
+        (
+            "Bash",
+            line("node -e \"p='.claude/settings.json'; delete s.hooks; fs.writeFileSync(p, s)\""),
+            "remove-wiring",
+        ),
         ("Bash", line("echo '{}' > ~/.claude/settings.json"), "remove-wiring"),
         (
             "Bash",

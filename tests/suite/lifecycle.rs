@@ -234,6 +234,18 @@ fn the_store_is_bounded_and_keeps_what_rollback_needs() {
 }
 
 #[test]
+fn gc_keeps_the_state_that_a_rollback_went_to() {
+    let home = Home::new();
+    home.tama("create hook kept -a claude -y").ok();
+    for line in
+        ["create hook a -y", "hooks rollback -y", "hooks gc --keep 1 -y", "create hook b -y", "hooks rollback -y"]
+    {
+        home.tama(line).ok();
+    }
+    assert_eq!(home.json(REGISTRY)["hooks"].as_array().unwrap().last().unwrap()["id"], "kept");
+}
+
+#[test]
 fn a_damaged_or_newer_state_is_an_error_with_a_way_out() {
     let home = Home::new();
     let path = ".tama/state/generations/1.json";

@@ -1,5 +1,7 @@
 //! Git commands that discard work or rewrite a remote.
 
+use std::path::{Path, PathBuf};
+
 use super::super::{Rule, among, rule};
 use crate::shell::{Command, Word};
 
@@ -17,6 +19,18 @@ pub static PURGE: Rule = rule("git-purge", "this rewrites history, or removes th
 fn is_shared(refspec: &str) -> bool {
     let target = refspec.rsplit(':').next().unwrap_or(refspec);
     among("main master trunk develop production", target.trim_start_matches("refs/heads/"))
+}
+
+/// The folder that `git clone` or `git worktree add` makes. There is no work in it to lose.
+pub(super) fn checks_out(command: &Command) -> Option<PathBuf> {
+    let after = |name| command.args.after(&command.program, name);
+    command.resolve(after("git clone").and_then(|rest| rest.get(1)).or_else(|| after("git worktree add")?.first())?)
+}
+
+/// Whether all that `rule` would cost is in the work tree at `fresh`.
+pub(super) fn stays_in(command: &Command, rule: &Rule, fresh: &Path) -> bool {
+    let dir = command.resolve(command.args.value("C").map_or(".", |dir| dir));
+    [RESET.id, CLEAN.id, DISCARD.id].contains(&rule.id) && dir.is_some_and(|dir| dir.starts_with(fresh))
 }
 
 pub(super) fn examine(command: &Command) -> Option<&'static Rule> {

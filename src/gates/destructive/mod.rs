@@ -30,9 +30,13 @@ pub(super) static RULES: &[&Rule] = &[
 ];
 
 pub(super) fn examine(case: &mut Case) {
+    let mut fresh = None;
     for command in case.commands().iter().filter(|command| !command.args.has_any(&["help", "version"])) {
         trees::examine(case, command);
-        if let Some(rule) = git::examine(command).or_else(|| services::examine(command)) {
+        fresh = git::checks_out(command).or(fresh);
+        let by_git =
+            git::examine(command).filter(|rule| !fresh.as_ref().is_some_and(|dir| git::stays_in(command, rule, dir)));
+        if let Some(rule) = by_git.or_else(|| services::examine(command)) {
             case.object(rule, command);
         }
     }
