@@ -133,6 +133,12 @@ fn disables(case: &Case, touch: &Touch, command: Option<&Command>) -> bool {
             let owner_runs = u32::from_str_radix(mode, 8).map(|bits| bits & 0o100 != 0);
             !owner_runs.unwrap_or_else(|_| !(mode.contains('-') && mode.contains('x')))
         }
+        (_, Some(command))
+            if command.words.iter().any(|word| among("/bin/true /usr/bin/true", word))
+                && among("cp ln install", &command.program) =>
+        {
+            true
+        }
         _ => case.new_text(touch, command).is_some_and(is_trivial),
     }
 }

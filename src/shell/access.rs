@@ -105,6 +105,9 @@ impl Command {
             "git" => self.git_accesses(first, &mut found),
             "perl" | "ruby" if args.has("in-place") => add(Use::Modify, &mut from(0)),
             "perl" | "ruby" if args.has_any(&["n", "p"]) => add(Use::Read, &mut from(0)),
+            "python" | "python3" if args.value("m").is_some_and(|module| among("json json.tool base64", module)) => {
+                add(Use::Read, &mut from(0).take(1))
+            }
             _ if let Some(code) = self.inline_code() => add(Use::Read, &mut opened_by(code)),
             program if among(READERS, program) => add(Use::Read, &mut from(0)),
             program if among(EDITORS, program) => {

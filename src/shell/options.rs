@@ -80,6 +80,7 @@ fn lookup(path: &str) -> Option<&'static str> {
         "git reset" => "~ hard help",
         "git clean" => "~ f,force n,dry-run i,interactive e,exclude=",
         "git checkout" => "~ f,force b= B= orphan= p,patch ours theirs conflict=",
+        "git checkout-index" => "f,force prefix=",
         "git switch" => "f,force,discard-changes c,create= C,force-create=",
         "git restore" => "~ S,staged W,worktree s,source= p,patch ours theirs",
         "git branch" => "d,delete f,force r,remotes u,set-upstream-to= contains= merged= format= sort=",
