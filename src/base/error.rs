@@ -85,7 +85,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// All file access goes through `fs_err`, whose errors already name the path.
+/// An error that is passed on comes from `fs_err`, and so already names its path.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         Self::new(error)

@@ -2,6 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
+/// As many as Linux follows.
+const LINK_HOPS: usize = 40;
+
 /// Joins `path` to `base` and folds `.` and `..` away, without asking the file system.
 pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     let mut folded = PathBuf::new();
@@ -15,25 +18,38 @@ pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     folded
 }
 
-/// Whether joining `path` to a folder gives a place inside that folder.
+/// Whether joining `path` to a folder gives a place inside that folder. Its `.git`, which may hold a token, is outside.
 pub fn stays_inside(path: &str) -> bool {
     !path.is_empty()
         && !path.contains('\0')
-        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        && Path::new(path).components().all(|part| match part {
+            Component::Normal(name) => !name.eq_ignore_ascii_case(".git"),
+            other => other == Component::CurDir,
+        })
 }
 
 /// Where `path` leads once every symbolic link is followed, even if its last parts do not exist yet.
 pub fn real(path: &Path) -> std::io::Result<PathBuf> {
-    match (fs_err::canonicalize(path), path.parent(), path.file_name()) {
-        (Err(error), Some(parent), Some(name)) if error.kind() == std::io::ErrorKind::NotFound => {
-            let parent = real(parent)?;
-            match std::fs::read_link(parent.join(name)) {
-                Ok(target) => real(&resolve(&parent, target)),
-                Err(_) => Ok(parent.join(name)),
+    let mut path = path.to_owned();
+    for _ in 0..LINK_HOPS {
+        match fs_err::canonicalize(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound && path.is_absolute() => {}
+            result => return result,
+        }
+        let (mut parts, mut reached) = (path.components(), PathBuf::new());
+        for part in parts.by_ref() {
+            reached.push(part);
+            if !reached.exists() {
+                break;
             }
         }
-        (result, ..) => result,
+        let dir = fs_err::canonicalize(parent(&reached))?;
+        match reached.read_link() {
+            Ok(target) => path = resolve(&dir.join(target), parts),
+            Err(_) => return Ok(resolve(&dir.join(reached.file_name().unwrap_or_default()), parts)),
+        }
     }
+    Err(std::io::Error::other(format!("too many levels of symbolic links at `{}`", path.display())))
 }
 
 /// The directory that holds `path`.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::{limits, sys};
 
 const AT_ONCE: usize = 48;
-/// Agents let a call run when its hook times out, so tama's own time must run out first.
+/// For all jobs together, however many have to wait their turn.
 const DEADLINE: Duration = Duration::from_secs(limits::HOOK_TIMEOUT + 2);
 
 pub struct Job {

@@ -110,6 +110,11 @@ impl SharedBytes {
     }
 }
 
+/// Has the system kill this process after so many seconds, whatever it is doing then. Children are not affected.
+pub fn die_after(seconds: u64) {
+    nix::unistd::alarm::set(seconds as u32);
+}
+
 static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
 /// From here on, Ctrl-C and its kin only set [`interrupted`], so that the caller can stop in good order.

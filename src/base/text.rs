@@ -56,14 +56,22 @@ pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
-/// "did you mean `x`?", for the known word that is closest to a mistyped one.
-pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+/// The known word that is closest to a mistyped one, if it is at least this alike, from 0 to 1.
+fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>, likeness: f64) -> Option<String> {
     let word = shorten(word, 64).to_lowercase();
-    let closest = known.into_iter().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    match closest.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, name)) => format!("did you mean `{name}`?"),
-        None => "there is none to choose from".to_owned(),
-    }
+    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
+    let (_, name) = scored.filter(|(score, _)| *score >= likeness).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(format!("did you mean `{name}`?"))
+}
+
+/// "did you mean `x`?", for the nearest of a fixed set of words.
+pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(word, known, 0.0).unwrap_or_else(|| "there is none to choose from".to_owned())
+}
+
+/// The same, but only for what looks like a slip of the finger.
+pub fn suggest_if_close<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, known, 0.8)
 }
 
 /// Whether `word` is one of the words of `list`.

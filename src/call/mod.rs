@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-pub use translate::native_event;
+pub use translate::{native_event, without_values};
 
 use crate::base::{Env, paths};
 use crate::providers::Provider;
@@ -92,9 +92,15 @@ impl ToolCall {
             self.writes().iter().filter_map(|call| Some(touch(call.file()?, change(call)))).collect();
         if !writes(&self.name) && !matches!(self.name.as_str(), "Bash" | "Glob" | "LS") {
             // A tool of an MCP server says what it does only in its name.
-            let is_any =
-                |verbs: &[&str]| self.name.starts_with("mcp__") && verbs.iter().any(|verb| self.name.contains(verb));
-            let kind = if is_any(&["write", "edit", "create", "update"]) { Use::Modify } else { Use::Read };
+            let action = self.name.strip_prefix("mcp__").and_then(|name| name.split_once("__")).unwrap_or_default().1;
+            let is_any = |verbs: &[&str]| {
+                verbs.iter().any(|verb| action.starts_with(verb) || action.split(['_', '-']).any(|word| word == *verb))
+            };
+            let kind = match () {
+                () if is_any(&["write", "edit", "create", "update"]) => Use::Modify,
+                () if is_any(&["delete", "remove"]) => Use::Remove,
+                () => Use::Read,
+            };
             let listed =
                 self.input.get("paths").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
             let named = ["file_path", "path"].into_iter().filter_map(|field| self.text(field)).chain(listed);

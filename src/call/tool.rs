@@ -91,7 +91,7 @@ impl ToolCall {
         for field in known.map_or(&[][..], |known| known.workdir) {
             match tool.input.get(*field) {
                 None | Some(Value::Null) => {}
-                Some(Value::String(dir)) if dir.is_empty() && !payload.needs_project_var => {}
+                Some(Value::String(dir)) if dir.is_empty() && !payload.strict_workdir => {}
                 Some(Value::String(dir)) if !dir.is_empty() => call.cwd = absolute(call.env, &call.cwd, dir),
                 other => {
                     return Err(format!(

@@ -14,12 +14,19 @@ use crate::registry::Event;
 /// Why a payload cannot be used. The caller puts the provider and the event in front.
 pub(super) type Checked<T> = Result<T, String>;
 
+const OBSERVED: &str = "observed";
+
 pub(super) fn observed(value: Option<&Value>) -> String {
     match value {
         None => "it is missing".to_owned(),
-        Some(Value::Object(_)) => "observed an object".to_owned(),
-        Some(value) => format!("observed {}", text::shorten(&value.to_string(), 80)),
+        Some(Value::Object(_)) => format!("{OBSERVED} an object"),
+        Some(value) => format!("{OBSERVED} {}", text::shorten(&value.to_string(), 80)),
     }
+}
+
+/// A complaint about a payload, less what it quotes from it.
+pub fn without_values(complaint: &str) -> &str {
+    complaint.split(OBSERVED).next().unwrap_or_default().trim_end_matches([';', ' '])
 }
 
 /// The native event behind a call for `event`. Where there are several, the payload names one.

@@ -62,7 +62,7 @@ impl Context<'_> {
         ))
         .path(found);
         let named = text::quote_if_needed(&found.to_string_lossy());
-        (!is_same && !plan.report.action.starts_with("rollback"))
+        (!is_same && !plan.is_rollback)
             .then(|| error.hint(format!("pass --root {named} to switch to it, or --global to keep yours")))
     }
 
@@ -155,7 +155,9 @@ impl Context<'_> {
                     plan.history.latest.as_ref().map_or(0, |latest| latest.lineage.state) == plan.next.lineage.parent;
                 let to = if is_parent { String::new() } else { format!(" --to {before}") };
                 let global = if report.scope == Scope::User && self.project().is_some() { " --global" } else { "" };
-                out.field("undo", format_args!("tama hooks rollback{to}{global}"));
+                if !plan.is_final {
+                    out.field("undo", format_args!("tama hooks rollback{to}{global}"));
+                }
             } else {
                 out = plan_view::render(out, report);
             }

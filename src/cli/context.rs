@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::Global;
 use super::out;
-use crate::base::{Env, Result, files, paths, text};
+use crate::base::{Env, Error, Result, files, paths, text};
 use crate::engine::Engine;
 use crate::engine::inspect::Installation;
 use crate::engine::state::History;
@@ -37,7 +37,21 @@ impl Context<'_> {
     }
 
     pub fn source(&self) -> Result<Source> {
-        self.near_root().map_or_else(|| self.user_source(), |root| Source::load(self.env, &root))
+        let Some(root) = self.near_root() else { return self.user_source() };
+        let source = Source::load(self.env, &root)?;
+        // A plan prints a hook's files, so a cloned repository must not choose them from the home.
+        let reaches_out = source.registry.hooks.iter().position(|hook| hook.folder().starts_with('~'));
+        let is_own = || {
+            self.user_source()
+                .is_ok_and(|own| own.origin.dir().is_some_and(|dir| paths::real(dir).is_ok_and(|dir| dir == root)))
+        };
+        match reaches_out.filter(|_| self.searched_root().is_some() && !is_own()) {
+            Some(index) => Err(Error::new("a source that was only found here may not take files from your home")
+                .path(root.join(registry::FILE))
+                .field(format!("hooks[{index}].dir"))
+                .hint("if it is yours, name it with --root")),
+            None => Ok(source),
+        }
     }
 
     /// The installed generation's source, else the user's own folder, else the embedded default.

@@ -39,11 +39,16 @@ pub fn examine(context: &Context, agents: &Agents) -> Passed {
     }
     let (mut out, mut scopes, mut healthy) = (Out::new(), Vec::new(), true);
     for mut installation in installations {
+        let is_installed = !installation.seats.is_empty();
         installation.seats.retain(|seat| agents.admits(seat.provider.target));
-        if installation.seats.is_empty() {
+        if is_installed && installation.seats.is_empty() {
             continue;
         }
-        let found = doctor::examine(engine, &installation, true)?;
+        let mut found = doctor::examine(engine, &installation, true)?;
+        found.retain(|finding| finding.provider.is_none_or(|target| agents.admits(target)));
+        if !is_installed && found.is_empty() {
+            continue;
+        }
         let checkups = doctor::checkups(engine, &installation, &found);
         let level = |holds: bool| if holds { cell(GOOD, "yes") } else { cell(BAD, "NO") };
         let rows = checkups.iter().map(|c| {

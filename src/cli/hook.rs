@@ -1,12 +1,11 @@
-//! One hook at a time: `hook ID`, `hooks disable` and `hooks enable`.
+//! `hook ID`: tries one hook on a payload.
 
 use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::Passed;
 use super::context::Context;
-use super::out::{self, DIM, GOOD, Out, PLAIN};
+use super::out::{self, DIM, Out};
 use crate::base::{Error, Result, text};
 use crate::call::Call;
 use crate::gates::{self, Explanation};
@@ -14,7 +13,7 @@ use crate::providers;
 use crate::registry::{Action, Builtin, Event, Hook, Registry, Scope, Target};
 use crate::runtime::{Decision, Dispatch, Hooks, Outcome, Request, Response, input};
 use crate::store::log::Verdict;
-use crate::store::switches::{self, Disabled};
+use crate::store::switches::Disabled;
 
 /// The hook alone in a registry: the source's, so that it can be tried before it is installed, else the built-in.
 fn find(context: &Context, id: &str) -> Result<Hooks> {
@@ -120,40 +119,4 @@ fn explanation(context: &Context, hook: &Hook, call: &Call) -> Result<Explanatio
         lines.add("payload", serde_json::to_string(&call.payload(view)).map_err(Error::new)?);
     }
     Ok(lines)
-}
-
-pub fn switch(context: &Context, id: Option<&str>, on: bool) -> Passed {
-    let store = &context.engine.store;
-    let was = Disabled::read(store)?;
-    // A typing mistake must not look like a rescue. Where no registry can be read, any id is taken on trust.
-    if let Some(id) = id.filter(|id| !was.ids().any(|known| known.eq_ignore_ascii_case(id))) {
-        let read = |root: std::path::PathBuf| {
-            crate::base::files::read_text(&root.join(crate::registry::FILE)).ok()?.map(|text| Registry::parse(&text))
-        };
-        let registries: Result<Vec<_>> =
-            [Some(store.current()), context.project()].into_iter().flatten().filter_map(read).collect();
-        let all = Registry {
-            hooks: registries.iter().flatten().flat_map(|registry| registry.hooks.clone()).collect(),
-            ..Registry::empty(Scope::User)
-        };
-        if !all.hooks.is_empty() && all.require(id)?.native.is_some() {
-            return Err(Error::new(format!("hook `{id}` is a native fragment, which its agent runs without tama"))
-                .hint(format!("run `tama remove {id}`")));
-        }
-    }
-    if on { switches::enable(store, id) } else { switches::disable(store, id) }?;
-    let now = Disabled::read(store)?;
-    if context.global.json {
-        return Out::json(&json!({ "allDisabled": now.all(), "disabled": now.ids().collect::<Vec<_>>() }));
-    }
-    let what = id.map_or("all hooks".into(), |id| format!("hook {id}"));
-    match (on, now.all()) {
-        (false, _) => {
-            Out::new().line(PLAIN, format_args!("Disabled {what}. `tama hooks enable` switches back on.")).print()
-        }
-        (true, true) => Out::new()
-            .line(PLAIN, "All hooks are still disabled; `tama hooks enable`, without an id, ends that.")
-            .print(),
-        (true, false) => Out::new().line(GOOD, format_args!("Enabled {what}.")).print(),
-    }
 }

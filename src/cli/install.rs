@@ -18,7 +18,11 @@ fn recipe(context: &Context, what: &What) -> Result<(Recipe, Option<Source>)> {
         source: source.as_ref().map_or(Origin::Release, |source| source.origin.clone()),
         release_path: what.release.as_deref().map(|given| releases::locate(context, given)).transpose()?,
         allowed_signers: what.allowed_signers.as_ref().map(|path| paths::resolve(&context.env.cwd, path)),
-        choice: Choice { providers: what.agents.chosen(), session_control_only: what.session_control_only },
+        choice: Choice {
+            providers: what.agents.chosen(),
+            session_control_only: what.session_control_only,
+            keeps_agents: false,
+        },
     };
     Ok((recipe, source))
 }
@@ -41,8 +45,14 @@ fn cook(context: &Context, recipe: &Recipe, source: Option<Source>) -> Result<Pl
         (Draft::new(context.env, source).into_goal(engine, &history, "install", &recipe.choice)?, history)
     };
     if goal.seats.is_empty() && history.installed().is_none() && !recipe.choice.session_control_only {
-        return Err(Error::new("no agent was found, and none was named")
-            .hint("name some with --provider ID, or all with --all"));
+        let cause = if goal.release.registry.providers.is_some() {
+            "the registry lists no provider"
+        } else {
+            "no agent was found"
+        };
+        return Err(
+            Error::new(format!("{cause}, and none was named")).hint("name some with --provider ID, or all with --all")
+        );
     }
     engine.plan(history, goal)
 }
@@ -88,8 +98,12 @@ pub fn uninstall(context: &Context, agents: &Agents, purge: bool) -> Passed {
         let history = context.history().or_else(|error| {
             if purge { engine.history_without_records(context.project().as_deref()) } else { Err(error) }
         })?;
-        let goal = engine.uninstall(&history, &agents.provider)?;
+        let in_project = history.project.is_some() && !agents.provider.is_empty();
+        let partly =
+            in_project.then(|| Draft::new(context.env, context.source()?).without(engine, &history, &agents.provider));
+        let goal = partly.transpose()?.flatten().map_or_else(|| engine.uninstall(&history, &agents.provider), Ok)?;
         let mut plan = engine.plan(history, goal)?;
+        plan.is_final = purge;
         let note = match (purge, plan.report.scope.is_user()) {
             (true, true) => Some(format!(
                 "{} will be removed, with the runtime, the history and the log; restart any running agent",

@@ -14,6 +14,7 @@ mod provider;
 mod releases;
 mod spec;
 mod status;
+mod switch;
 
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
@@ -85,8 +86,8 @@ fn run(context: &Context, command: Command) -> Result<ExitCode> {
             Hooks::Validate => releases::validate(context),
             Hooks::Status { check } => status::status(context, check),
             Hooks::Coverage { agents } => status::coverage(context, &agents, context.global.json),
-            Hooks::Disable { id } => hook::switch(context, id.as_deref(), false),
-            Hooks::Enable { id } => hook::switch(context, id.as_deref(), true),
+            Hooks::Disable { id } => switch::switch(context, id.as_deref(), false),
+            Hooks::Enable { id } => switch::switch(context, id.as_deref(), true),
             Hooks::Matrix { agents } => spec::matrix(context, &agents),
             Hooks::Spec => spec::spec(context),
             Hooks::CheckPortability { id, target } => spec::portability(context, &id, target),

@@ -21,7 +21,7 @@ fn plan(context: &Context, draft: Draft, action: &str, providers: Vec<Target>) -
         &context.engine,
         &history,
         &text::shorten(action, 60),
-        &Choice { providers, ..Choice::default() },
+        &Choice { providers, keeps_agents: true, ..Choice::default() },
     )?;
     let mut plan = context.engine.plan(history, goal)?;
     plan.report.notes.extend(
@@ -78,23 +78,25 @@ pub fn create(context: &Context, id: &str, event: Option<Event>, agents: &Agents
     if context.global.dry_run {
         return Ok(true);
     }
-    let wired = plan.next.seats.iter().filter(|seat| agents.admits(seat.provider));
+    let runs = |target| plan.release.registry.hook(id).is_some_and(|hook| providers::get(target).runs(hook));
+    let wired = plan.next.seats.iter().filter(|seat| runs(seat.provider));
     let root = plan.history.project.as_deref().unwrap_or("".as_ref());
     let paths = wired.clone().flat_map(|seat| &seat.files).map(|owned| context.env.home.join(&owned.path));
     let paths = text::join(paths.map(|path| path.strip_prefix(root).unwrap_or(&path).display().to_string()), ", ");
+    let providers = text::join(wired.map(|seat| seat.provider), ", ");
+    let place = match () {
+        () if providers.is_empty() => "(no provider runs it yet)".into(),
+        () if paths.is_empty() => format!("({providers})"),
+        () => format!("({providers}) -> {paths}"),
+    };
     let mut out = if context.global.json { Out::errors() } else { Out::new() };
-    out.line(
-        GOOD,
-        format_args!(
-            "created and tracked hook '{id}' ({}) -> {paths}",
-            text::join(wired.map(|seat| seat.provider), ", ")
-        ),
-    );
-    out.put(DIM, "try it: ").line(BOLD, trial);
-    if !context.global.json {
-        return out.print();
+    out.line(GOOD, format_args!("created and tracked hook '{id}' {place}")).put(DIM, "try it: ").line(BOLD, trial);
+    // The hook exists by now, and the exit status has to say so.
+    if context.global.json {
+        out.eprint()
+    } else {
+        drop(out.print())
     }
-    out.eprint();
     Ok(true)
 }
 
@@ -147,11 +149,22 @@ pub fn import(context: &Context, from: &[Target], agents: &Agents) -> Passed {
         let imported = draft.import(engine, &history, &from)?;
         if imported.imports.is_empty() {
             imported.notes.iter().for_each(out::note);
-            return Err(Error::new("there is no hand-written hook that can be imported"));
+            let error = Error::new(format!(
+                "there is no hand-written hook that can be imported in {} scope",
+                history.scope().name()
+            ));
+            return Err(if draft.project().is_some() {
+                error
+            } else {
+                error.hint("for a project's hooks, run `tama init` there first")
+            });
         }
         // The hooks go to the agents that an install would choose, and always back to those that they came from.
-        let mut providers: Vec<_> =
-            engine.targets(&history, &draft.source().registry, &[]).into_iter().chain(agents.chosen()).collect();
+        let mut providers: Vec<_> = engine
+            .targets(&history, &draft.source().registry, &Choice::default())
+            .into_iter()
+            .chain(agents.chosen())
+            .collect();
         providers.extend(imported.imports.iter().map(|import| import.provider));
         providers.sort();
         providers.dedup();
@@ -167,7 +180,8 @@ pub fn import(context: &Context, from: &[Target], agents: &Agents) -> Passed {
 pub fn outdated(context: &Context, id: Option<&str>, check: bool) -> Passed {
     let source = context.source()?;
     let all = Upstreams::new(context.env, &source).freshness(&source, id)?;
-    let stale: Vec<_> = all.iter().filter(|hook| hook.outdated).collect();
+    let stale: Vec<_> = all.iter().flatten().filter(|hook| hook.outdated).collect();
+    let reached = Error::gather(all.iter().filter_map(|hook| hook.as_ref().err().cloned()));
     let revision = |revision: &Option<String>| {
         revision.as_deref().map_or("-".into(), |commit| commit.chars().take(12).collect::<String>())
     };
@@ -175,28 +189,25 @@ pub fn outdated(context: &Context, id: Option<&str>, check: bool) -> Passed {
         vec![
             cell(PLAIN, &hook.id),
             cell(DIM, revision(&hook.revision)),
-            cell(WARN, revision(&hook.latest)),
+            cell(WARN, if hook.latest.is_some() { revision(&hook.latest) } else { "changed".into() }),
             cell(PLAIN, &hook.origin),
         ]
     };
     match () {
         () if context.global.json => Out::json(&stale),
+        () if stale.is_empty() && reached.is_err() => Ok(true),
         () if stale.is_empty() => Out::new()
             .line(GOOD, format_args!("Up to date: {} with an upstream.", text::count(all.len(), "hook")))
             .print(),
         () => Out::new().table(&["HOOK", "LOCKED", "LATEST", "ORIGIN"], stale.iter().map(row)).print(),
     }?;
-    Ok(!check || stale.is_empty())
+    reached.map(|()| !check || stale.is_empty())
 }
 
 pub fn diff(context: &Context, id: &str, upstream: bool) -> Passed {
     let source = context.source()?;
     let changes = if upstream {
-        Upstreams::new(context.env, &source)
-            .freshness(&source, Some(id))?
-            .into_iter()
-            .flat_map(|hook| hook.changes)
-            .collect()
+        Upstreams::new(context.env, &source).freshness(&source, Some(id))?.remove(0)?.changes
     } else {
         let installed = context
             .engine
@@ -215,7 +226,7 @@ pub fn list(context: &Context, available: bool) -> Passed {
         return built_ins(context);
     }
     let source = context.source()?;
-    let (lock, disabled) = (Lock::of(&source)?, Disabled::read(&context.engine.store)?);
+    let (lock, disabled) = (Lock::of(&source)?, Disabled::read(&context.engine.store, source.project())?);
     let origin = |id: &str| lock.get(id).and_then(|locked| locked.origin.as_ref());
     let hooks = source.registry.hooks.iter().map(|hook| (hook, hook.is_enabled() && !disabled.contains(&hook.id)));
     if context.global.json {

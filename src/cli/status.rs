@@ -10,7 +10,7 @@ use crate::base::{Result, text};
 use crate::engine::coverage::Coverage;
 use crate::providers::support::Level;
 use crate::providers::{self, Provider};
-use crate::registry::Hook;
+use crate::registry::{Hook, Target};
 
 pub fn status(context: &Context, check: bool) -> Passed {
     context.settle();
@@ -126,11 +126,22 @@ pub fn coverage(context: &Context, agents: &Agents, json: bool) -> Passed {
                 (cell(PLAIN, &hook.id), verdict(providers::get(row.provider), hook, row, installed));
         }
     }
-    let last = |row: &Coverage| {
-        cell(DIM, crate::store::log::last_seen(&context.engine.store, row.provider).map_or("never".into(), log::age))
+    let last = |target| {
+        cell(DIM, crate::store::log::last_seen(&context.engine.store, target).map_or("never".into(), log::age))
     };
-    table.push(std::iter::once(cell(DIM, "last called")).chain(rows.iter().map(last)).collect());
-    let head: Vec<_> = std::iter::once("HOOK").chain(rows.iter().map(|row| providers::get(row.provider).id)).collect();
+    table.push(std::iter::once(cell(DIM, "last called")).chain(rows.iter().map(|row| last(row.provider))).collect());
+    let mut head: Vec<_> =
+        std::iter::once("HOOK").chain(rows.iter().map(|row| providers::get(row.provider).id)).collect();
+    let (git, hooks) = (providers::get(Target::Git), &installation.registry.hooks);
+    if agents.admits(git.target) && hooks.iter().any(|hook| git.runs(hook)) {
+        let is_wired =
+            installation.history.installed().is_some_and(|installed| installed.providers().contains(&git.target))
+                && context.engine.git_drift(&installation).is_empty();
+        let wired = if is_wired { cell(GOOD, "yes") } else { cell(DIM, "no") };
+        let column = hooks.iter().map(|hook| if git.runs(hook) { wired.clone() } else { cell(DIM, "-") });
+        table.iter_mut().zip(column.chain([last(git.target)])).for_each(|(line, cell)| line.push(cell));
+        head.push(git.id);
+    }
     let mut out = Out::new();
     out.table(&head, table).line(
         DIM,

@@ -14,7 +14,7 @@ pub const PROJECT_DISPATCHER: &str = "tama run-hook --project";
 
 const FAIL_CLOSED: &str = " || exit 2";
 /// A project's wiring holds no path of one machine: it takes the installed runtime, else any `tama` on `PATH`.
-pub const PROJECT_LOOKUP: &str = r#"PATH=~/.tama/current/bin:"$PATH"; command -v tama >/dev/null || { echo '"#;
+pub const RUNTIME_FIRST: &str = r#"PATH=~/.tama/current/bin:"$PATH""#;
 pub const NOT_INSTALLED: &str = "The hooks of this project are not running: install tama with cargo install tama-hooks";
 
 /// The parts of a wired command.
@@ -75,7 +75,7 @@ fn project_guard(provider: &Provider, event: Event) -> String {
         (_, Some(pass)) => format!("{NOT_INSTALLED}' >&2; echo '{pass}'"),
         _ => format!("{NOT_INSTALLED}' >&2"),
     };
-    format!("{PROJECT_LOOKUP}{told}; exit 0; }}; ")
+    format!("{RUNTIME_FIRST}; command -v tama >/dev/null || {{ echo '{told}; exit 0; }}; ")
 }
 
 /// The words of `text` as written, unless it holds a shell operator or an open quote.

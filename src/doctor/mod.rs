@@ -15,12 +15,12 @@ use crate::base::Result;
 use crate::engine::Engine;
 use crate::engine::inspect::Installation;
 use crate::providers::Evidence;
-use crate::providers::support::Level as Support;
+
 use crate::registry::{Hook, Target};
 use crate::release::Program;
 use crate::runtime;
-use crate::store::log;
 use crate::store::switches::Disabled;
+use crate::store::{LINK, log};
 
 const REINSTALL: &str = "run `tama hooks install-release`";
 
@@ -94,13 +94,7 @@ pub fn examine(engine: &Engine, installation: &Installation, probes: bool) -> Re
     let mut general = Notes { provider: None, findings: &mut findings };
     let damage = engine.damage(installation);
     for drift in &damage {
-        general.add(
-            !drift.path.ends_with(".shared-hooks"),
-            Level::Runnable,
-            Some(&drift.path),
-            &drift.cause,
-            REINSTALL,
-        );
+        general.add(!drift.path.ends_with(LINK), Level::Runnable, Some(&drift.path), &drift.cause, REINSTALL);
     }
     if engine.has_journal() {
         general.add(true, Level::Wired, None, "a change was interrupted", "run `tama hooks recover`");
@@ -117,6 +111,10 @@ pub fn examine(engine: &Engine, installation: &Installation, probes: bool) -> Re
             REINSTALL,
         );
     }
+    if installation.seats.is_empty() && installation.history.project.is_none() {
+        wiring::examine_orphans(engine, installation, &mut findings);
+        return Ok(findings);
+    }
     examine_hooks(engine, installation, &mut general)?;
     for seat in &installation.seats {
         let mut notes = Notes { provider: Some(seat.provider.target), findings: &mut findings };
@@ -131,21 +129,27 @@ pub fn examine(engine: &Engine, installation: &Installation, probes: bool) -> Re
             settings::examine(engine.env, installation.history.project.as_deref(), seat, &mut notes);
         }
     }
-    if probes && damage.iter().all(|drift| drift.path.ends_with(".shared-hooks")) {
-        probe::run(engine.env, installation, &mut findings);
+    if probes && damage.iter().all(|drift| drift.path.ends_with(LINK)) {
+        probe::run(engine, installation, &mut findings);
     }
     findings.sort_by_key(|finding| (!finding.fatal, finding.provider, finding.level));
     Ok(findings)
 }
 
 fn examine_hooks(engine: &Engine, installation: &Installation, notes: &mut Notes) -> Result<()> {
-    let (disabled, project) = (Disabled::read(&engine.store)?, installation.history.project.as_deref());
+    let project = installation.history.project.as_deref();
+    let disabled = Disabled::read(&engine.store, project)?;
     if disabled.all() {
         notes.add(true, Level::Enabled, None, "all hooks are disabled in tama", "run `tama hooks enable`");
     }
     let is_installed = |hook: &&Hook| {
         hook.native.is_none() && installation.seats.iter().any(|seat| hook.runs_on(seat.provider.target))
     };
+    let can_run = |hook: &&Hook| installation.seats.iter().any(|seat| seat.provider.runs(hook));
+    for hook in installation.registry.hooks.iter().filter(|hook| hook.is_enabled() && !can_run(hook)) {
+        let cause = format!("hook {} runs on none of the wired providers", hook.id);
+        notes.add(false, Level::Wired, None, cause, "wire one that has its event: `tama hooks matrix` shows which do");
+    }
     let mut programs = runtime::Programs::default();
     for hook in installation.registry.hooks.iter().filter(is_installed) {
         if !disabled.all() && disabled.contains(&hook.id) {
@@ -184,19 +188,9 @@ pub fn checkups(engine: &Engine, installation: &Installation, findings: &[Findin
                 found.fatal && found.level == level && found.provider.is_none_or(|target| target == provider.target)
             })
         };
-        let runs = |hook: &&Hook| {
-            hook.native.is_some()
-                || hook.events().iter().any(|event| provider.hook_support(hook, *event).level != Support::Unsupported)
-        };
         checkups.push(Checkup {
             provider: provider.target,
-            declared: installation
-                .registry
-                .hooks
-                .iter()
-                .filter(|hook| hook.runs_on(provider.target))
-                .filter(runs)
-                .count(),
+            declared: installation.registry.hooks.iter().filter(|hook| provider.runs(hook)).count(),
             wired: holds(Level::Wired),
             loadable: holds(Level::Loadable),
             enabled: holds(Level::Enabled),

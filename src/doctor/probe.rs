@@ -8,6 +8,7 @@ use super::{Finding, Level, Notes, REINSTALL};
 use crate::base::process::{self, End, Finished, Job};
 use crate::base::{Env, limits, text};
 use crate::config::grammar::{NOT_INSTALLED, Wired};
+use crate::engine::Engine;
 use crate::engine::inspect::Installation;
 use crate::providers::protocol::Reply;
 use crate::providers::{Evidence, Provider};
@@ -37,15 +38,15 @@ fn job(env: &Env, installation: &Installation, provider: &Provider, line: &str) 
     Job { command: Ok(command), stdin, timeout: Duration::from_secs(10), keep: Some(limits::MIB) }
 }
 
-pub(super) fn run(env: &Env, installation: &Installation, findings: &mut Vec<Finding>) {
+pub(super) fn run(engine: &Engine, installation: &Installation, findings: &mut Vec<Finding>) {
+    let (env, dispatcher) = (engine.env, engine.route(&installation.registry).dispatcher);
+    // Only what tama itself would write: anything else may be the code of a repository that was just cloned.
+    let is_own =
+        |command: &&str| Wired::parse(command).is_some_and(|wired| Wired { dispatcher, ..wired }.command() == *command);
     let mut probes = Vec::new();
     for seat in installation.seats.iter().filter(|seat| seat.provider.evidence != Evidence::Unread) {
-        let wanted: foldhash::HashSet<_> = seat.wanted.iter().filter_map(|entry| entry.command()).collect();
-        let commands = seat
-            .owned()
-            .filter_map(|sighting| sighting.found.entry.command())
-            .filter(|command| wanted.contains(command));
-        probes.extend(commands.filter(|command| Wired::parse(command).is_some()).map(|command| (seat, command)));
+        let commands = seat.owned().filter_map(|sighting| sighting.found.entry.command());
+        probes.extend(commands.filter(is_own).map(|command| (seat, command)));
     }
     let results = process::run(probes.iter().map(|(seat, command)| job(env, installation, seat.provider, command)));
     for ((seat, _), finished) in probes.iter().zip(&results) {

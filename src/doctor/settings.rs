@@ -91,7 +91,7 @@ fn trusts(trust: &Trust, record: &Value, dir: &Path) -> Option<bool> {
         _ => return None,
     };
     let reaches = |(folder, verdict): &&(&str, &str)| {
-        let top = if *verdict == "TRUST_PARENT" { paths::parent(folder.as_ref()) } else { folder.as_ref() };
+        let top = if trust.for_parent == Some(verdict) { paths::parent(folder.as_ref()) } else { folder.as_ref() };
         dir.starts_with(top) || real.starts_with(top)
     };
     verdicts

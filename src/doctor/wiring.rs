@@ -1,11 +1,12 @@
 //! Whether the entries are there, are loaded, and fire once.
 
-use super::{Level, Notes, REINSTALL};
-use crate::base::{files, git, paths};
+use super::{Finding, Level, Notes, REINSTALL};
+use crate::base::{git, paths};
+use crate::config::grammar::Wired;
 use crate::engine::Engine;
-use crate::engine::inspect::{Inspected, Installation};
-use crate::providers::Evidence;
-use crate::registry::{self, Registry, Target};
+use crate::engine::inspect::{DUPLICATED, Inspected, Installation};
+use crate::providers::{self, Evidence};
+use crate::registry::{Registry, Target};
 
 pub(super) fn examine(engine: &Engine, installation: &Installation, seat: &Inspected, notes: &mut Notes) {
     let provider = seat.provider;
@@ -30,7 +31,7 @@ pub(super) fn examine(engine: &Engine, installation: &Installation, seat: &Inspe
         );
     }
     for (path, cause) in seat.drift().into_iter().filter(|_| seat.sightings.is_ok()) {
-        let is_twice = cause.ends_with("duplicated");
+        let is_twice = cause.ends_with(DUPLICATED);
         notes.add(
             !is_twice,
             Level::Wired,
@@ -95,8 +96,7 @@ pub(super) fn examine(engine: &Engine, installation: &Installation, seat: &Inspe
 
 /// A script that both the user and the project install runs twice. A rule or a built-in costs nothing the second time.
 fn examine_both_scopes(engine: &Engine, installation: &Installation, notes: &mut Notes) {
-    let text = files::read_text(&engine.store.current().join(registry::FILE)).ok().flatten();
-    let Some(own) = text.and_then(|text| Registry::parse(&text).ok()) else { return };
+    let Ok(Some(own)) = Registry::read(&engine.store.current()) else { return };
     for hook in
         installation.registry.hooks.iter().filter(|hook| {
             hook.command.is_some() && own.hook(&hook.id).is_some_and(|mine| mine.command == hook.command)
@@ -109,6 +109,33 @@ fn examine_both_scopes(engine: &Engine, installation: &Installation, notes: &mut
             None,
             cause,
             format!("run `tama remove {} --global`", hook.id),
+        );
+    }
+}
+
+/// Entries without an installation: they came with dotfiles, or the store was deleted or is elsewhere.
+pub(super) fn examine_orphans(engine: &Engine, installation: &Installation, findings: &mut Vec<Finding>) {
+    let ours = engine.route(&installation.registry).dispatcher;
+    for agent in providers::agents() {
+        let seat = engine.inspect_unseated(&installation.history, agent.target);
+        let Some(wired) = seat.owned().find_map(|sighting| Wired::parse(sighting.found.entry.command()?)) else {
+            continue;
+        };
+        let (cause, fix) = if wired.dispatcher == ours {
+            let cause = format!("tama's entries are here, but nothing is installed in {}", engine.store.dir.display());
+            (cause, "run `tama hooks install-release`, or `tama hooks uninstall`")
+        } else {
+            (
+                format!("the entries call another installation, `{}`", wired.dispatcher),
+                "set TAMA_HOME as it was for that install",
+            )
+        };
+        Notes { provider: Some(agent.target), findings }.add(
+            wired.dispatcher == ours,
+            Level::Runnable,
+            Some(&seat.path),
+            cause,
+            fix,
         );
     }
 }

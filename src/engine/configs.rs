@@ -11,10 +11,11 @@ use super::state::{Import, Owned, Seat};
 use crate::base::{Digest, Error, Result, files, limits};
 use crate::config::grammar::{PROVIDER_VAR, Wired};
 use crate::config::placement::{self, Candidate};
-use crate::config::{self, Document, Entry, Scaffold, wiring};
+use crate::config::wiring::{self, Via};
+use crate::config::{self, Document, Entry, Scaffold};
 use crate::providers::Provider;
 use crate::providers::files::File;
-use crate::registry::{Scope, Target};
+use crate::registry::{self, Scope, Target};
 use crate::release::diff;
 
 /// An entry is tama's if its whole command is the provider's wiring in this scope, or if it is one of those known.
@@ -83,7 +84,7 @@ impl Planner<'_> {
 
     fn text_of(&mut self, path: &Path) -> Result<Option<String>> {
         let mode = if self.history.project.is_some() { 0o644 } else { 0o600 };
-        self.workspace.open(path, mode, limits::DOCUMENT_BYTES)?.text()
+        self.open(path, mode, limits::DOCUMENT_BYTES)?.text()
     }
 
     /// For a provider with several files, the one that each event goes to.
@@ -114,6 +115,34 @@ impl Planner<'_> {
         Ok(events
             .map(|(event, _)| (event, placement::choose(&candidates, event, &|entry| ownership.owns(entry))))
             .collect())
+    }
+
+    /// The user's own entries that equal a wanted fragment's, each after its hook's id. They count as imported, so that
+    /// they stay when tama goes.
+    fn handwritten_twins<'e>(
+        &self,
+        provider: &'static Provider,
+        file: &File,
+        text: &str,
+        wanted: &[Entry],
+        explained: impl Iterator<Item = &'e Entry>,
+    ) -> Result<Vec<(String, Entry)>> {
+        let is_anyones = |entry: &Entry| {
+            !entry.command().is_some_and(|command| command.contains(PROVIDER_VAR) || command.contains(registry::DIR))
+        };
+        if !wanted.iter().any(is_anyones) {
+            return Ok(Vec::new());
+        }
+        let (document, registry) = (Document::parse(provider, file.bare, text)?, &self.goal.release.registry);
+        let explained = Ownership::new(provider.target, registry.scope, explained);
+        let present = Ownership::new(provider.target, registry.scope, document.entries());
+        let twin = |mapping: wiring::Mapping| match mapping.via {
+            Via::Fragment(entry) if is_anyones(&entry) && present.owns(&entry) && !explained.owns(&entry) => {
+                Some((mapping.hook_id.to_owned(), entry))
+            }
+            _ => None,
+        };
+        Ok(wiring::mappings(provider, registry, self.engine.route(registry))?.into_iter().filter_map(twin).collect())
     }
 
     fn plan_file(
@@ -154,6 +183,22 @@ impl Planner<'_> {
         let original = self.text_of(path)?;
         let mut text = original.clone();
         let mut moved = Vec::new();
+        let known = recorded.as_ref().map_or(&[][..], |owned| &owned.entries);
+        let taken = self.imports.iter().filter(|import| is_here(import)).flat_map(|import| &import.entries);
+        let explained = known.iter().chain(locked.iter().copied()).chain(taken.map(|(_, entry)| entry));
+        let twins =
+            self.handwritten_twins(provider, file, original.as_deref().unwrap_or_default(), &wanted, explained)?;
+        if !twins.is_empty() {
+            let (batch, path) = (self.history.next_number(), relative.clone());
+            self.imports.push(Import {
+                batch,
+                provider: provider.target,
+                path,
+                entries: twins,
+                held: false,
+                exact: None,
+            });
+        }
         for import in self.imports.iter_mut().filter(|import| is_here(import)) {
             if is_seat && !held.iter().any(|old| old.batch == import.batch) {
                 let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
@@ -174,10 +219,10 @@ impl Planner<'_> {
         if !wanted.is_empty() {
             document.check_loadable()?;
         }
-        let known = recorded.as_ref().map_or(&[][..], |owned| &owned.entries);
         let ownership = Ownership::new(provider.target, scope, known.iter().chain(&wanted).chain(locked))
             .noting_edits(known, &document);
         let mut old: Vec<_> = document.entries().filter(|entry| ownership.owns(entry)).cloned().collect();
+        self.inherits |= scope == Scope::Project && self.history.latest.is_none() && !old.is_empty();
         let scaffold = match &recorded {
             _ if text.is_none() => Scaffold { created: true, ..Scaffold::default() },
             Some(owned) if !old.is_empty() => owned.scaffold.clone(),

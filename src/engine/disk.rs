@@ -1,4 +1,4 @@
-//! The engine's one way to change a file. Tests put a failing or forgetful disk in its place.
+//! A transaction's one way to change a file. Tests put a failing or forgetful disk in its place.
 //!
 //! What is assumed of a disk: a rename or an exchange is atomic; a file's contents last once it has been synced, and
 //! a name lasts once its directory has; anything else may be lost in a power cut, in any order.

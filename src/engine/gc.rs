@@ -9,6 +9,7 @@ use super::disk::Op;
 use super::state::History;
 use super::{Engine, Locked};
 use crate::base::{Digest, Result, files, paths};
+use crate::store;
 
 /// How many generations of each scope are kept by default, and how many steps rollback can go back.
 pub const KEPT: usize = 20;
@@ -83,12 +84,30 @@ impl Engine<'_> {
         if history.project.is_some() {
             return self.remove_at_once(&history.dir);
         }
-        for name in ["state/generations", "current", "releases", "git-hooks", "state"] {
-            self.remove_at_once(&self.store.dir.join(name))?;
-        }
-        // With `TAMA_HOME`, the folder may hold things that are not tama's.
+        // Another tool may have the same name, or `TAMA_HOME` a folder with other things in it.
+        let (state, releases) = (self.store.state(), self.store.releases());
+        self.remove_at_once(&state.join("generations"))?;
+        self.remove_at_once(&self.store.current())?;
+        let is_release = |name: &str| {
+            name.trim_start_matches('.').get(..64).is_some_and(|id| Digest::try_from(id.to_owned()).is_ok())
+        };
+        self.remove_own(
+            &releases,
+            files::names(&releases)?.iter().map(String::as_str).filter(|name| is_release(name)),
+        )?;
+        self.remove_own(&self.store.git_hooks(), std::iter::empty())?;
+        self.remove_own(&state, store::STATE.split(' '))?;
         let _ = self.disk.run(Op::RemoveDir { path: &self.store.dir });
         Ok(())
+    }
+
+    /// Removes these names from a folder and, if it holds no others, the folder.
+    fn remove_own<'n>(&self, dir: &Path, own: impl Iterator<Item = &'n str>) -> Result<()> {
+        let own: Vec<_> = own.collect();
+        if files::names(dir)?.iter().all(|name| own.contains(&name.as_str())) {
+            return self.remove_at_once(dir);
+        }
+        own.iter().try_for_each(|name| self.remove_at_once(&dir.join(name)))
     }
 }
 

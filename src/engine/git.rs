@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::plan::Planner;
 use super::report::ConfigDiff;
 use super::state::{Owned, Seat};
-use crate::base::{Error, Result, files, git, limits, paths};
+use crate::base::{Error, Result, files, git, limits, paths, sys};
 use crate::config::Scaffold;
-use crate::config::grammar::{NOT_INSTALLED, PROJECT_DISPATCHER, PROVIDER_VAR};
+use crate::config::grammar::{NOT_INSTALLED, PROJECT_DISPATCHER, PROVIDER_VAR, RUNTIME_FIRST};
 use crate::providers::protocol::Native;
 use crate::providers::{self, Provider};
 use crate::registry::{self, Event, Target};
@@ -24,12 +24,17 @@ fn call(dispatcher: &str, event: Event) -> String {
     format!("{PROVIDER_VAR}=git {dispatcher} {event} \"$@\" || exit")
 }
 
+/// One line for a project's hook, which lets a teammate without tama work on.
+fn project_call(event: Event) -> String {
+    format!(
+        "{RUNTIME_FIRST}; if command -v tama >/dev/null; then {}; else echo '{NOT_INSTALLED}' >&2; fi",
+        call(PROJECT_DISPATCHER, event)
+    )
+}
+
 fn project_script(native: &Native) -> String {
     // Worktrees share their hooks, and one of them may be on a branch that has no registry.
-    let lookup = format!(
-        "PATH=~/.tama/current/bin:\"$PATH\"\ncommand -v tama >/dev/null || {{ echo '{NOT_INSTALLED}' >&2; exit 0; }}"
-    );
-    format!("{HEADER}test -f {} || exit 0\n{lookup}\n{}\n", registry::FILE, call(PROJECT_DISPATCHER, native.event))
+    format!("{HEADER}test -f {} || exit 0\n{}\n", registry::FILE, project_call(native.event))
 }
 
 fn user_script(name: &str, dispatcher: &str, event: Option<Event>) -> String {
@@ -82,9 +87,20 @@ impl Planner<'_> {
 
     /// Refuses another tool's hook, unless the user has added the line that calls tama from it.
     fn by_hand(path: &Path, owner: &str, dispatcher: &str, native: &Native) -> Option<Error> {
-        let line = call(dispatcher, native.event);
-        let has_it = files::read_text(path)
-            .is_ok_and(|text| text.is_some_and(|text| text.contains(&format!("{dispatcher} {}", native.event))));
+        let line =
+            if dispatcher == PROJECT_DISPATCHER { project_call(native.event) } else { call(dispatcher, native.event) };
+        // Husky writes its `_` folder anew, and runs the scripts beside it through a shell.
+        let husky = Some(paths::parent(path)).filter(|dir| dir.ends_with(".husky/_")).map(paths::parent);
+        let path = &husky.map_or(path.to_owned(), |dir| dir.join(native.name));
+        let calls = |line: &str| {
+            line.split_once(&format!("{dispatcher} {}", native.event)).is_some_and(|(before, _)| !before.contains('#'))
+        };
+        let has_it = files::read_text(path).is_ok_and(|text| text.is_some_and(|text| text.lines().any(calls)));
+        if has_it && husky.is_none() && !sys::is_program(path) {
+            return Some(
+                Error::new("Git passes over a hook that is not executable").path(path).hint("run `chmod +x` on it"),
+            );
+        }
         (!has_it).then(|| {
             Error::new(format!("{owner}, so tama will not take it over"))
                 .path(path)
@@ -109,7 +125,7 @@ impl Planner<'_> {
             return Err(Error::new("Git hooks need the source at the top of the repository").path(root));
         };
         let (own, in_force) = (paths::resolve(root, common).join("hooks"), paths::resolve(root, in_force));
-        let is_diverted = in_force != own && in_force != self.engine.store.dir.join("git-hooks");
+        let is_diverted = in_force != own && in_force != self.engine.store.git_hooks();
         let mut errors = Vec::new();
         for native in providers::get(Target::Git).events {
             let (path, script, is_used) =

@@ -10,6 +10,7 @@ use crate::base::{Error, Result};
 use crate::config::Entry;
 use crate::providers;
 use crate::registry::{Registry, Target};
+use crate::release::diff::Differences;
 use crate::release::{Origin, Release};
 
 pub struct Goal {
@@ -19,6 +20,9 @@ pub struct Goal {
     /// Each provider to wire, and in which directory.
     pub seats: BTreeSet<(Target, PathBuf)>,
     pub requested: Vec<Target>,
+    pub declined: Vec<Target>,
+    /// Entries that no record explains are removed only for these providers or, if it is empty, for all.
+    pub only: Vec<Target>,
     /// Set when going back to an earlier state.
     pub lineage: Option<Lineage>,
     /// Edits to the source, in order. Each must find the file as its `before` says.
@@ -26,6 +30,9 @@ pub struct Goal {
     pub imports: Vec<Import>,
     /// Native entries that the lock file says are tama's, for a clone that has no recorded state.
     pub locked: Vec<(Target, Entry)>,
+    /// For a project: what changes in its checkout.
+    pub in_checkout: Option<Differences>,
+    pub notes: Vec<String>,
     pub session_control_only: bool,
 }
 
@@ -35,17 +42,24 @@ pub struct Goal {
 pub struct Choice {
     pub providers: Vec<Target>,
     pub session_control_only: bool,
+    /// The command is about hooks, so it does not look for more agents than those installed.
+    #[serde(skip)]
+    pub keeps_agents: bool,
 }
 
 impl Engine<'_> {
     fn bare_goal(&self, action: &str, release: Release, source: Origin) -> Goal {
-        let (seats, requested, changes, imports, locked) = Default::default();
+        let (seats, requested, declined, changes, imports, locked, notes) = Default::default();
         Goal {
             action: action.into(),
             release,
             source,
             seats,
             requested,
+            declined,
+            only: Vec::new(),
+            in_checkout: None,
+            notes,
             lineage: None,
             changes,
             imports,
@@ -55,8 +69,8 @@ impl Engine<'_> {
     }
 
     /// The providers that `registry` is wired for.
-    pub fn targets(&self, history: &History, registry: &Registry, chosen: &[Target]) -> BTreeSet<Target> {
-        let installed = history.installed();
+    pub fn targets(&self, history: &History, registry: &Registry, choice: &Choice) -> BTreeSet<Target> {
+        let (installed, chosen) = (history.installed(), &choice.providers);
         let mut targets: BTreeSet<_> = chosen.iter().copied().collect();
         match &registry.providers {
             Some(listed) => {
@@ -64,9 +78,12 @@ impl Engine<'_> {
             }
             None => targets.extend(installed.iter().flat_map(|generation| generation.providers())),
         }
-        if registry.providers.is_none() && chosen.is_empty() {
+        if registry.providers.is_none() && chosen.is_empty() && !(choice.keeps_agents && installed.is_some()) {
+            let is_declined = |target| installed.is_some_and(|generation| generation.declined.contains(target));
             let found: Vec<_> = providers::agents()
-                .filter(|agent| !targets.contains(&agent.target) && agent.is_present(self.env))
+                .filter(|agent| {
+                    !targets.contains(&agent.target) && !is_declined(&agent.target) && agent.is_present(self.env)
+                })
                 .collect();
             targets.extend(found.iter().map(|agent| agent.target));
         }
@@ -77,7 +94,7 @@ impl Engine<'_> {
     pub(super) fn seat_dir(&self, history: &History, target: Target) -> PathBuf {
         match (&history.project, providers::get(target)) {
             (Some(root), _) => root.clone(),
-            (None, provider) if provider.is_git() => self.store.dir.join("git-hooks"),
+            (None, provider) if provider.is_git() => self.store.git_hooks(),
             (None, provider) => provider.config.dir(self.env),
         }
     }
@@ -87,7 +104,7 @@ impl Engine<'_> {
     }
 
     pub fn install(&self, history: &History, release: Release, source: Origin, choice: &Choice) -> Goal {
-        let mut targets = self.targets(history, &release.registry, &choice.providers);
+        let mut targets = self.targets(history, &release.registry, choice);
         let installed = history.installed();
         if choice.session_control_only
             && !installed.is_some_and(|generation| generation.providers().contains(&Target::Git))
@@ -111,17 +128,14 @@ impl Engine<'_> {
                 .collect();
         }
         goal.imports = history.latest.iter().flat_map(|latest| latest.imports.clone()).collect();
-        for import in &mut goal.imports {
-            let count = import.entries.len();
-            import.entries.retain(|(id, _)| goal.release.registry.hook(id).is_some());
-            import.exact.take_if(|_| import.entries.len() < count);
-        }
+        let declined = installed.iter().flat_map(|generation| &generation.declined);
+        goal.declined = declined.copied().filter(|target| !targets.contains(target)).collect();
         goal.session_control_only = choice.session_control_only;
         goal
     }
 
     fn restore(&self, action: &str, generation: &Generation) -> Result<Goal> {
-        let release = self.release_of(generation).map_err(|error| {
+        let release = Release::salvage(&self.store.release(generation.release), &self.digests).map_err(|error| {
             error.hint(format!(
                 "the release of generation {} is damaged; install from the source instead",
                 generation.number
@@ -131,6 +145,7 @@ impl Engine<'_> {
         Ok(Goal {
             seats: self.seats_of(generation).collect(),
             requested: generation.requested.clone(),
+            declined: generation.declined.clone(),
             imports: generation.imports.clone(),
             ..goal
         })
@@ -138,15 +153,21 @@ impl Engine<'_> {
 
     /// Removes the wiring of the `only` providers or, with none named, all of it.
     pub fn uninstall(&self, history: &History, only: &[Target]) -> Result<Goal> {
-        if let Some(installed) = history
-            .installed()
-            .filter(|installed| !only.is_empty() && installed.providers().iter().any(|target| !only.contains(target)))
-        {
-            let mut goal = self.restore("uninstall", installed)?;
-            goal.seats.retain(|(target, _)| !only.contains(target));
-            goal.requested.retain(|target| !only.contains(target));
-            return Ok(goal);
+        let keeps_some = |installed: &&Generation| installed.providers().iter().any(|target| !only.contains(target));
+        match history.installed().filter(|_| !only.is_empty()).filter(keeps_some) {
+            Some(installed) => {
+                let mut goal = self.restore("uninstall", installed)?;
+                goal.seats.retain(|(target, _)| !only.contains(target));
+                goal.requested.retain(|target| !only.contains(target));
+                goal.declined.retain(|target| !only.contains(target));
+                goal.declined.extend(only);
+                Ok(goal)
+            }
+            None => self.fit_to_checkout(history, Goal { only: only.to_vec(), ..self.nothing(history)? }, false),
         }
+    }
+
+    fn nothing(&self, history: &History) -> Result<Goal> {
         let release = Release::empty(history.scope(), self.program(history.project.as_deref())?)?;
         let source = history.project.clone().map_or(Origin::Embedded, Origin::Directory);
         let imports = history.latest.iter().flat_map(|latest| latest.imports.clone()).collect();
@@ -160,7 +181,7 @@ impl Engine<'_> {
             Error::new("there is nothing to roll back").hint("`tama hooks history` lists the generations")
         })?;
         let (goal, lineage) = match to.unwrap_or(latest.lineage.parent) {
-            0 => (Goal { imports: Vec::new(), ..self.uninstall(history, &[])? }, Lineage::default()),
+            0 => (Goal { imports: Vec::new(), ..self.nothing(history)? }, Lineage::default()),
             number => history.get(number).and_then(|target| Ok((self.restore("", &target)?, target.lineage)))?,
         };
         let changes = history
@@ -169,6 +190,11 @@ impl Engine<'_> {
             .map(|change| SourceChange { path: self.env.home.join(change.path), ..change });
         let action =
             if lineage.state == 0 { "rollback to nothing".into() } else { format!("rollback to {}", lineage.state) };
-        Ok(Goal { action, lineage: Some(lineage), changes: changes.collect(), ..goal })
+        let stays_wired = !goal.seats.is_empty() || (lineage.state == 0 && latest.inherited);
+        self.fit_to_checkout(
+            history,
+            Goal { action, lineage: Some(lineage), changes: changes.collect(), ..goal },
+            stays_wired,
+        )
     }
 }

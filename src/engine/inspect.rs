@@ -12,6 +12,9 @@ use crate::providers::{self, Provider};
 use crate::registry::{Registry, Target};
 use crate::release::{Release, Source};
 
+/// How the one kind of drift ends that leaves the hooks firing.
+pub const DUPLICATED: &str = "is duplicated";
+
 /// One scope, as it should be.
 pub struct Installation {
     pub history: History,
@@ -52,8 +55,7 @@ impl Engine<'_> {
             (Some(Ok(release)), _) => release.registry.clone(),
             // A damaged release may still have its registry, and the dispatcher would go by that.
             (Some(Err(_)), _) => {
-                let text = files::read_text(&self.store.current().join(crate::registry::FILE)).ok().flatten();
-                text.and_then(|text| Registry::parse(&text).ok()).unwrap_or(Registry::empty(history.scope()))
+                Registry::read(&self.store.current()).ok().flatten().unwrap_or(Registry::empty(history.scope()))
             }
             (None, source) => source.map_or(Registry::empty(history.scope()), |source| source.registry.clone()),
         };
@@ -180,7 +182,7 @@ impl Inspected {
             let what = match unmet.get_mut(&key(entry)).map(Vec::pop) {
                 Some(Some(wanted)) if wanted.matcher() != entry.matcher() => "was given another matcher",
                 Some(Some(_)) => "was changed",
-                Some(None) => "is duplicated",
+                Some(None) => DUPLICATED,
                 None => "was changed, or is no longer wanted",
             };
             drift.push((path.clone(), format!("tama's {} entry {what}", entry.event)));

@@ -8,7 +8,7 @@ use super::Engine;
 use super::disk::Op;
 use crate::base::{Result, paths};
 
-/// Proof that the store is locked. Whatever writes takes one, so that forgetting the lock does not compile.
+/// Proof that the store is locked. Whatever changes the store takes one, so that forgetting the lock does not compile.
 pub struct Locked {
     /// Closing the file releases the lock.
     _file: fd_lock::RwLock<std::fs::File>,

@@ -1,5 +1,6 @@
 //! The engine: every change to a machine is a [`Goal`], planned against what is there, and applied as one transaction.
 
+mod checkout;
 mod configs;
 pub mod coverage;
 pub mod disk;

@@ -6,18 +6,23 @@ use std::path::{Path, PathBuf};
 use super::journal::{Change, Step};
 use super::report::Report;
 use super::state::{Edits, Generation, History, Import, Lineage, Seat, SourceChange};
-use super::workspace::{Content, Workspace, missing_dirs};
+use super::workspace::{Content, Slot, Workspace, missing_dirs};
 use super::{Engine, Goal};
 use crate::base::{Digest, Error, Result, files, limits, paths, sys};
 use crate::providers;
 use crate::registry::{self, Target};
 use crate::release::{Origin, Release, diff};
+use crate::store::LINK;
 
 pub struct Plan {
     pub report: Report,
     pub history: History,
     pub next: Generation,
     pub release: Release,
+    /// It goes back to an earlier state.
+    pub is_rollback: bool,
+    /// Its history will be purged, so it cannot be undone.
+    pub is_final: bool,
     pub(super) steps: Vec<Step>,
     pub(super) contents: BTreeMap<PathBuf, Content>,
     /// What `current` will point to.
@@ -33,6 +38,10 @@ pub(super) struct Planner<'a> {
     pub workspace: Workspace,
     pub report: Report,
     pub imports: Vec<Import>,
+    /// A project's files hold wiring that no record explains.
+    pub inherits: bool,
+    /// The goal's edits to the source, as they are recorded.
+    edits: Vec<SourceChange>,
     /// Steps that are not changes to a file's contents.
     steps: Vec<Step>,
 }
@@ -43,9 +52,9 @@ impl Engine<'_> {
         let installed = history.latest.as_ref().map(|latest| self.release_of(latest));
         let intact = installed.as_ref().and_then(|release| release.as_ref().ok());
         let is_same = history.latest.as_ref().is_some_and(|latest| latest.release == goal.release.id());
-        let (hooks, shared_files) = if is_same { Default::default() } else { diff::releases(intact, &goal.release) };
+
         let build = |release: &Release| release.program.as_ref().map(|program| program.build.clone());
-        let (files, source_edits, repairs, gaps, notes, next_steps, obstacles) = Default::default();
+        let (hooks, shared_files, files, source_edits, repairs, gaps, next_steps, obstacles) = Default::default();
         let report = Report {
             action: goal.action.clone(),
             changed: false,
@@ -63,7 +72,7 @@ impl Engine<'_> {
             source_edits,
             repairs,
             gaps,
-            notes,
+            notes: goal.notes.clone(),
             next_steps,
             obstacles,
         };
@@ -74,11 +83,20 @@ impl Engine<'_> {
             workspace: Workspace::default(),
             report,
             imports: goal.imports.clone(),
+            inherits: false,
+            edits: Vec::new(),
             steps: Vec::new(),
         };
-        let link = planner.plan_store(installed.filter(|_| is_same).map(|release| release.map(drop)));
+        let link = planner.plan_store(
+            installed.as_ref().filter(|_| is_same).map(|release| release.as_ref().map(drop).map_err(Clone::clone)),
+        );
         planner.plan_source();
         let seats = planner.plan_seats();
+        (planner.report.hooks, planner.report.shared_files) = match planner.in_checkout() {
+            Some(differences) => differences.clone(),
+            None if is_same => Default::default(),
+            None => diff::releases(intact, &goal.release),
+        };
         planner.report.find_gaps(&goal.release.registry);
         let inputs = planner
             .workspace
@@ -93,13 +111,42 @@ impl Engine<'_> {
             .collect();
         let (next, steps, contents) = planner.conclude(seats)?;
         let report = planner.report;
-        Ok(Plan { report, history, next, release: goal.release, steps, contents, link, inputs })
+        let is_rollback = goal.lineage.is_some();
+        Ok(Plan {
+            report,
+            history,
+            next,
+            release: goal.release,
+            is_rollback,
+            is_final: false,
+            steps,
+            contents,
+            link,
+            inputs,
+        })
     }
 }
 
 impl Planner<'_> {
     fn obstruct(&mut self, error: Error) {
         self.report.obstacles.extend(error.0);
+    }
+
+    /// What changes in a project that is wired already. In one that is not, every hook is news.
+    fn in_checkout(&self) -> Option<&diff::Differences> {
+        self.goal.in_checkout.as_ref().filter(|_| self.inherits || self.history.installed().is_some())
+    }
+
+    /// Opens a config or a file of the source. A cloned repository's links must not steer a write out of it.
+    pub fn open(&mut self, path: &Path, mode: u32, limit: usize) -> Result<&mut Slot> {
+        if let Some(root) = &self.history.project {
+            let real = self.workspace.real(path)?;
+            if !real.starts_with(root) || real.starts_with(root.join(".git")) {
+                let cause = format!("a symbolic link leads out of the project, to {}", real.display());
+                return Err(Error::new(cause).path(path).hint("put the file itself there"));
+            }
+        }
+        self.workspace.open(path, mode, limit)
     }
 
     /// The release, and the links to it. `checked` is the state of the installed release, if it is the goal's.
@@ -135,7 +182,7 @@ impl Planner<'_> {
             }
         }
         if self.history.project.is_none() {
-            let (path, target) = (env.home.join(".shared-hooks"), env.relative(&store.current()).join(registry::DIR));
+            let (path, target) = (env.home.join(LINK), env.relative(&store.current()).join(registry::DIR));
             match (path.read_link(), self.goal.seats.is_empty()) {
                 (Ok(now), true) if now == target => self.steps.push(Step { path, change: Change::Unlink }),
                 (_, true) => {}
@@ -153,8 +200,13 @@ impl Planner<'_> {
 
     fn plan_source(&mut self) {
         let mut seen = BTreeMap::new();
-        for SourceChange { path, before, after } in &self.goal.changes {
-            let slot = match self.workspace.open(path, 0o644, limits::PAYLOAD_BYTES) {
+        for change @ SourceChange { path, before, after, private } in &self.goal.changes {
+            let mut inner = path.ancestors().take_while(|above| is_hook_folder(above));
+            if let Some(link) = inner.find(|above| after.is_none() && above.is_symlink()) {
+                let error = Error::new("this is a symbolic link, and what it leads to may be needed elsewhere");
+                return self.obstruct(error.path(link).hint("remove the link yourself, then run the command again"));
+            }
+            let slot = match self.open(path, if *private { 0o600 } else { 0o644 }, limits::PAYLOAD_BYTES) {
                 Ok(slot) => slot,
                 Err(error) => return self.obstruct(error),
             };
@@ -162,7 +214,7 @@ impl Planner<'_> {
             if slot.after.as_ref() != expected && slot.after.as_ref() != wanted {
                 let error = match expected {
                     Some(_) => Error::new("the file was edited since tama wrote it, and this would discard that edit")
-                        .hint("undo the edit first, or take the hook out with `tama remove ID`"),
+                        .hint("undo the edit first; `tama remove ID` and `tama hooks uninstall` work without that"),
                     None => Error::new("a file is already there").hint("move it away"),
                 };
                 self.obstruct(error.path(path));
@@ -175,6 +227,8 @@ impl Planner<'_> {
                 path,
                 slot.is_changed().then(|| diff::Change::between(slot.before.is_some(), slot.after.is_some())),
             );
+            let private = slot.old_mode().is_some_and(|mode| mode & 0o077 == 0);
+            self.edits.push(SourceChange { path: self.engine.env.relative(path), private, ..change.clone() });
         }
         self.report.source_edits =
             seen.into_iter().filter_map(|(path, change)| Some((path.clone(), change?))).collect();
@@ -193,6 +247,7 @@ impl Planner<'_> {
         // With no record to go by, as in a fresh clone, entries may be in any provider's file.
         if self.history.project.is_some() || self.goal.seats.is_empty() {
             let visible = providers::all()
+                .filter(|provider| self.goal.only.is_empty() || self.goal.only.contains(&provider.target))
                 .filter(|provider| !provider.is_git() || (self.goal.seats.is_empty() && self.history.latest.is_none()));
             all.extend(visible.map(|provider| (provider.target, engine.seat_dir(self.history, provider.target))));
         }
@@ -238,6 +293,8 @@ impl Planner<'_> {
             },
             seats,
             requested: goal.requested.clone(),
+            declined: goal.declined.clone(),
+            inherited: latest.map_or(self.inherits, |latest| latest.inherited),
             dirs: Vec::new(),
             imports: std::mem::take(&mut self.imports),
         };
@@ -252,12 +309,19 @@ impl Planner<'_> {
                 && !next.lineage.edited
         };
         let same = latest.filter(same_goal);
-        let is_moot = !next.is_installed() && self.history.installed().is_none() && goal.lineage.is_none();
+        let has_git = |generation: &Generation| generation.providers().contains(&Target::Git);
+        let is_moot = goal.lineage.is_none()
+            && match next.is_installed() {
+                true => self.in_checkout().is_some() && has_git(&next) == latest.is_some_and(has_git),
+                false => self.history.installed().is_none(),
+            };
         let is_behind = !self.steps.is_empty()
             || !self.report.repairs.is_empty()
             || goal.lineage.is_some_and(|to| latest.is_some_and(|latest| latest.lineage != to));
-        let is_new =
-            same.is_none_or(|same| same.requested != next.requested && goal.release.registry.providers.is_some());
+        let is_new = same.is_none_or(|same| {
+            same.declined != next.declined
+                || (same.requested != next.requested && goal.release.registry.providers.is_some())
+        });
         self.report.changed = self.workspace.is_changed() || (!is_moot && (is_behind || is_new));
         if !self.report.changed {
             self.report.generation = number - 1;
@@ -277,7 +341,7 @@ impl Planner<'_> {
             .collect();
         made.extend(prepared.dirs.iter().filter(|dir| !store.starts_with(dir)).cloned());
         let removed = prepared.steps.iter().filter(|step| matches!(step.change, Change::File { after: None, .. }));
-        let is_hook_folder = |dir: &Path| dir.ancestors().skip(1).any(|above| paths::name(above) == registry::DIR);
+
         let emptied: BTreeSet<_> = removed
             .flat_map(|step| step.path.ancestors())
             .filter(|dir| made.contains(*dir) || is_hook_folder(dir))
@@ -291,14 +355,9 @@ impl Planner<'_> {
 
         let mut records = vec![(self.history.path(number), files::to_json(&next)?)];
         if next.lineage.state == number && next.lineage.edited {
-            let edits = goal
-                .changes
-                .iter()
-                .map(|change| SourceChange { path: env.relative(&change.path), ..change.clone() })
-                .collect();
             records.push((
                 self.history.edits_path(number),
-                files::to_json(&Edits { version: files::FORMAT, files: edits })?,
+                files::to_json(&Edits { version: files::FORMAT, files: std::mem::take(&mut self.edits) })?,
             ));
         }
         for (path, json) in records {
@@ -319,16 +378,21 @@ impl Planner<'_> {
             own.flat_map(|path| missing_dirs(path)).filter(|dir| !prepared.dirs.contains(dir)).collect();
         // The lock makes the store and its `state` before any step runs.
         let is_step = |dir: &&PathBuf| !self.engine.store.state().starts_with(dir) && !store.starts_with(dir);
-        let make = |mode| move |dir: &PathBuf| Step { path: dir.clone(), change: Change::MakeDir { mode } };
-        let mut steps: Vec<_> = own
-            .iter()
-            .filter(is_step)
-            .map(make(0o700))
-            .chain(prepared.dirs.iter().filter(is_step).map(make(0o755)))
-            .collect();
+        // The user's source may come to hold imported commands, from a config that was private.
+        let is_private = |dir: &PathBuf| own.contains(dir) || (paths::name(dir) == "tama" && next.project.is_none());
+        let make = |dir: &PathBuf| Step {
+            path: dir.clone(),
+            change: Change::MakeDir { mode: if is_private(dir) { 0o700 } else { 0o755 } },
+        };
+        let mut steps: Vec<_> = own.iter().chain(&prepared.dirs).filter(is_step).map(make).collect();
         steps.append(&mut self.steps);
         steps.append(&mut prepared.steps);
         steps.extend(emptied.into_iter().rev().map(|path| Step { path, change: Change::RemoveDir }));
         Ok((next, steps, prepared.contents))
     }
+}
+
+/// Whether `path` lies below a source's `shared-hooks`.
+fn is_hook_folder(path: &Path) -> bool {
+    path.ancestors().skip(1).any(|above| paths::name(above) == registry::DIR)
 }

@@ -32,6 +32,12 @@ pub struct Generation {
     pub seats: Vec<Seat>,
     /// Providers named on a command line, which stay although the registry does not list them.
     pub requested: Vec<Target>,
+    /// Agents that were uninstalled by name, which an install leaves alone although it finds them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub declined: Vec<Target>,
+    /// The project was wired before its first generation, as a clone is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
     /// Directories that tama made.
     pub dirs: Vec<PathBuf>,
     pub imports: Vec<Import>,
@@ -93,6 +99,9 @@ pub struct SourceChange {
     pub path: PathBuf,
     pub before: Option<Blob>,
     pub after: Option<Blob>,
+    /// Only its owner could read it, and so it is if it is made again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
 }
 
 impl Generation {
@@ -168,9 +177,9 @@ impl History {
                     .ok_or_else(|| Error::new("the record of source edits is missing").path(path))?;
                 if is_back {
                     back.extend(edits.files.into_iter().map(|edit| SourceChange {
-                        path: edit.path,
                         before: edit.after,
                         after: edit.before,
+                        ..edit
                     }));
                 } else {
                     forward.splice(..0, edits.files);

@@ -11,6 +11,7 @@ use crate::providers;
 use crate::registry::{self, Scope, Target};
 use crate::release::lock::Lock;
 use crate::release::{Build, Origin, Program, Release, Source, diff};
+use crate::store::LINK;
 use crate::store::switches::Disabled;
 
 #[derive(Debug, Serialize)]
@@ -62,7 +63,7 @@ impl Engine<'_> {
         if let Some(installed) = installation.history.installed().filter(|_| installation.history.project.is_none()) {
             let links = [
                 (self.store.current(), installed.release.to_string()),
-                (self.env.home.join(".shared-hooks"), format!("current/{}", registry::DIR)),
+                (self.env.home.join(LINK), format!("current/{}", registry::DIR)),
             ];
             let astray =
                 links.into_iter().filter(|(link, end)| !link.read_link().is_ok_and(|target| target.ends_with(end)));
@@ -143,7 +144,7 @@ impl Engine<'_> {
             _ => Vec::new(),
         };
         let runtime = release.and_then(|release| release.program.as_ref()).map(|program| program.build.clone());
-        let disabled = Disabled::read(&self.store)?;
+        let disabled = Disabled::read(&self.store, history.project.as_deref())?;
         Ok(Status {
             installed: history.installed().is_some()
                 || installation.seats.iter().any(|seat| seat.owned().next().is_some() || seat.wanted.is_empty()),

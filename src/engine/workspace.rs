@@ -34,7 +34,7 @@ impl Slot {
         self.after.clone().map(files::decode).transpose().map_err(|error| error.path(&self.name))
     }
 
-    fn old_mode(&self) -> Option<u32> {
+    pub fn old_mode(&self) -> Option<u32> {
         self.before.as_ref().map(|(_, metadata)| metadata.mode() & 0o7777)
     }
 
@@ -87,20 +87,22 @@ pub(super) struct Prepared {
 }
 
 impl Workspace {
-    fn real(&mut self, path: &Path) -> std::io::Result<PathBuf> {
+    pub fn real(&mut self, path: &Path) -> Result<PathBuf> {
+        let follow = |link| {
+            paths::real(link).map_err(|error| Error::from(error).path(path).hint("repair the link or the folder"))
+        };
         if path.is_symlink() {
-            return paths::real(path);
+            return follow(path);
         }
         let dir = paths::parent(path);
         if !self.real_dirs.contains_key(dir) {
-            self.real_dirs.insert(dir.to_owned(), paths::real(dir)?);
+            self.real_dirs.insert(dir.to_owned(), follow(dir)?);
         }
         Ok(self.real_dirs[dir].join(path.file_name().unwrap_or_default()))
     }
 
     pub fn open(&mut self, path: &Path, mode: u32, limit: usize) -> Result<&mut Slot> {
-        let real =
-            self.real(path).map_err(|error| Error::from(error).path(path).hint("repair the link or the folder"))?;
+        let real = self.real(path)?;
         if !self.slots.contains_key(&real) {
             let before = files::read_with_metadata(&real, limit).map_err(|error| error.path(path))?;
             let after = before.as_ref().map(|(bytes, _)| bytes.clone());

@@ -1,5 +1,6 @@
 //! `protect-hooks`: an agent taking its own guards away.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use super::{Case, Rule, among, rule};
@@ -10,6 +11,7 @@ use crate::providers::health::Off;
 use crate::providers::{self, Provider};
 use crate::registry::{self, Registry, Scope};
 use crate::shell::{Command, Use};
+use crate::store;
 
 static DISABLE: Rule = rule("disable-tama", "only the user may switch hooks off or remove them", "tama hooks status");
 static INSTALLED: Rule = rule("edit-installed", "this changes tama's installed files", "tama hooks plan");
@@ -32,9 +34,10 @@ pub(super) fn examine(case: &mut Case) {
     }
     let changes: Vec<_> =
         case.touches().filter(|(touch, command)| touch.kind.changes() && !command.is_some_and(|c| c.remote)).collect();
+    let config_changes = Cell::new(0);
     for (touch, command) in changes.iter().filter(|(touch, _)| !touch.path.starts_with("/dev")) {
         let real = paths::real(&touch.path).unwrap_or_else(|_| touch.path.clone());
-        let target = Target { touch, real };
+        let target = Target { touch, real, config_changes: &config_changes };
         if let Some(rule) = by_path(case, &target)
             .or_else(|| providers::agents().find_map(|agent| by_config(case, agent, &target, *command)))
         {
@@ -58,9 +61,14 @@ fn by_command(case: &Case, command: &Command) -> Option<&'static Rule> {
     let args = &command.args;
     let home = args.value("home").map(|home| &**home).or(command.var("HOME"));
     let elsewhere = home.is_some_and(|home| command.resolve(home).is_none_or(|home| home != case.call.env.home));
+    // Another home does not make it another project.
+    let in_project = || {
+        let near = command.cwd.iter().flat_map(|cwd| cwd.ancestors()).find_map(|dir| Registry::read(dir).ok()?);
+        !args.has_any(&["global", "root"]) && near.is_some_and(|registry| !registry.scope.is_user())
+    };
     let is = |names: &[&str]| names.iter().any(|name| args.after("tama", &format!("tama {name}")).is_some());
     match () {
-        () if elsewhere || args.has_any(&["help", "h", "check", "dry-run"]) => None,
+        () if (elsewhere && !in_project()) || args.has_any(&["help", "h", "check", "dry-run"]) => None,
         () if is(&["hooks disable", "hooks uninstall", "hooks rollback", "remove"]) => Some(&DISABLE),
         () => is(&["hooks install-release", "hooks install", "add", "update", "import", "create", "init"])
             .then_some(&SOURCE),
@@ -71,9 +79,16 @@ struct Target<'a> {
     touch: &'a Touch,
     /// Where its links lead.
     real: PathBuf,
+    /// How many changes to an agent's settings the call has shown so far.
+    config_changes: &'a Cell<usize>,
 }
 
 impl Target<'_> {
+    /// Judging one change takes reading the whole call, so a call that makes very many is not believed.
+    fn is_one_too_many(&self) -> bool {
+        self.config_changes.replace(self.config_changes.get() + 1) >= 64
+    }
+
     fn is_in(&self, dir: &Path) -> bool {
         self.touch.path.starts_with(dir) || self.real.starts_with(dir)
     }
@@ -102,7 +117,7 @@ impl Target<'_> {
 
 fn by_path(case: &Case, target: &Target) -> Option<&'static Rule> {
     let env = case.call.env;
-    let installed = [case.store.to_owned(), env.home.join(".tama"), env.home.join(".shared-hooks")];
+    let installed = [case.store.to_owned(), env.home.join(".tama"), env.home.join(store::LINK)];
     if installed.iter().any(|dir| target.is_in(dir) || target.takes(dir)) || case.is_protected(&target.touch.path) {
         return Some(&INSTALLED);
     }
@@ -110,11 +125,7 @@ fn by_path(case: &Case, target: &Target) -> Option<&'static Rule> {
         paths::name(dir) == registry::DIR && (dir.starts_with(&case.call.project) || dir.join("registry.json").exists())
     });
     let is_adopted = || {
-        let registry = files::read_text(&case.call.project.join(registry::FILE))
-            .ok()
-            .flatten()
-            .and_then(|text| Registry::parse(&text).ok());
-        registry.is_some_and(|registry| {
+        Registry::read(&case.call.project).ok().flatten().is_some_and(|registry| {
             registry.hooks.iter().flat_map(|hook| &hook.dir).any(|dir| target.is_in(&case.call.project.join(dir)))
         })
     };
@@ -142,6 +153,8 @@ fn by_config(
     {
         if !target.takes(&path) && !target.is(&path) {
             continue;
+        } else if target.is_one_too_many() {
+            return Some(&WIRING);
         }
         let wired = |text: &str| -> Option<Vec<Entry>> {
             let document =
@@ -183,7 +196,8 @@ fn by_config(
             let said = said_by(case).to_lowercase();
             said.contains(&off.to_string()) && switch.pointer.to_lowercase().split('/').all(|key| said.contains(key))
         };
-        case.new_text(target.touch, command).map_or_else(names_it, |text| is_off(&text)) && !was_off()
+        target.is_one_too_many()
+            || (case.new_text(target.touch, command).map_or_else(names_it, |text| is_off(&text)) && !was_off())
     };
     agent.health.switches.iter().any(turns_off).then_some(&SWITCH)
 }

@@ -12,7 +12,7 @@ static ENV: Rule = rule("env-file", "this file holds secrets, which would reach 
 static SOURCE: Rule =
     rule("source-env", "this puts the file's secrets where any later command can print them", "cat .env.example");
 static KEY: Rule = rule("private-key", "this is a private key", "cat ~/.ssh/id_ed25519.pub");
-static STORE: Rule = rule("credential-store", "this holds stored credentials", "ls -l ~/.aws");
+static STORE: Rule = rule("credential-store", "this holds stored credentials", "ls -la ~");
 static STAGE: Rule = rule("stage-secret", "this would put a secret into version control", "git add .env.example");
 static PROTECTED: Rule = rule("protected-path", "the registry protects this path", "");
 

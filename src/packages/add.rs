@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::package::{self, Package};
+use super::package::Package;
 use super::{Draft, fetch};
 use crate::base::{Error, Result, paths};
 use crate::providers;
@@ -43,7 +43,7 @@ impl Draft<'_> {
         };
         let mut ids = Vec::new();
         for Package { mut hook, mut files, folder, name } in
-            package::read(self.env, &fetched.dir, name, request.hook_file)?
+            fetched.read(self.env, &location, name, request.hook_file)?
         {
             if hook.native.is_some() && hook.providers.is_none() && only.is_none() {
                 return Err(Error::new("a native fragment is for one agent").hint("name it, as in -a claude"));

@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use serde_json::Value;
-
-use crate::base::{Env, Error, Result, text};
-use crate::config::wiring;
+use super::registry_text;
+use crate::base::{Env, Error, Result};
 use crate::engine::state::History;
 use crate::engine::{Choice, Engine, Goal, SourceChange};
 use crate::providers;
@@ -27,6 +24,7 @@ pub struct Draft<'a> {
     /// Files that are on disk already and join the source as they are.
     pub(super) adopted: Tree,
     tracked: BTreeMap<String, (Option<Upstream>, Snapshot)>,
+    removed: Vec<String>,
     is_edited: bool,
 }
 
@@ -34,7 +32,17 @@ impl<'a> Draft<'a> {
     pub fn new(env: &'a Env, source: Source) -> Self {
         let root = source.origin.dir().map_or_else(|| env.config_home().join("tama"), PathBuf::from);
         let (registry, files) = (source.registry.clone(), source.files.clone());
-        Self { env, source, root, registry, files, adopted: Tree::new(), tracked: BTreeMap::new(), is_edited: false }
+        Self {
+            env,
+            source,
+            root,
+            registry,
+            files,
+            adopted: Tree::new(),
+            tracked: BTreeMap::new(),
+            removed: Vec::new(),
+            is_edited: false,
+        }
     }
 
     /// A source that does not exist yet, with the default guards.
@@ -68,18 +76,25 @@ impl<'a> Draft<'a> {
         if let Some(existing) = self.registry.hook(&hook.id) {
             let hint = format!("`tama update {0}` takes a newer version; `tama remove {0}` takes it out", existing.id);
             return Err(Error::new(format!("there is already a hook `{}`", existing.id)).hint(hint));
+        } else if hook.dir.is_none() && self.holds_files(&hook.id) {
+            let error = Error::new("this folder already holds files").path(self.root.join(hook.folder()));
+            return Err(error.hint("move them away, or choose another id"));
         }
         self.registry.hooks.push(hook.clone());
         self.put_files(&hook, files);
         Ok(())
     }
 
+    pub(super) fn holds_files(&self, id: &str) -> bool {
+        crate::release::under(&self.files, &format!("{}/{id}", registry::DIR)).next().is_some()
+    }
+
     /// Makes `files` the whole contents of the hook's folder.
     pub(super) fn put_files(&mut self, hook: &Hook, files: &Tree) {
         let folder = hook.folder();
-        let folder = folder.trim_start_matches("./").trim_end_matches('/');
+
         let old: Vec<_> =
-            crate::release::under(&self.files, folder).map(|(path, _)| format!("{folder}/{path}")).collect();
+            crate::release::under(&self.files, &folder).map(|(path, _)| format!("{folder}/{path}")).collect();
         old.iter().for_each(|path| _ = self.files.remove(path));
         self.files.extend(files.iter().map(|(path, blob)| (format!("{folder}/{path}"), blob.clone())));
         self.is_edited = true;
@@ -98,8 +113,26 @@ impl<'a> Draft<'a> {
         if hook.dir.is_none() {
             self.put_files(&hook, &Tree::new());
         }
+        self.removed.push(hook.id);
         self.is_edited = true;
         Ok(())
+    }
+
+    /// The goal that takes providers out of a project's registry, and unwires them. None if no other would be left.
+    /// Git is only unwired: its hooks are each clone's own affair.
+    pub fn without(mut self, engine: &Engine, history: &History, gone: &[Target]) -> Result<Option<Goal>> {
+        let Some(listed) =
+            self.registry.providers.as_mut().filter(|listed| listed.iter().any(|target| !gone.contains(target)))
+        else {
+            return Ok(None);
+        };
+        listed.retain(|target| *target == Target::Git || !gone.contains(target));
+        let mut goal =
+            self.into_goal(engine, history, "uninstall", &Choice { session_control_only: true, ..Choice::default() })?;
+        let is_wired =
+            |target| target == Target::Git || engine.inspect_unseated(history, target).owned().next().is_some();
+        goal.seats.retain(|(target, _)| !gone.contains(target) && is_wired(*target));
+        Ok(Some(goal))
     }
 
     /// The goal that writes the edited source and installs it.
@@ -117,6 +150,7 @@ impl<'a> Draft<'a> {
         }
         let keeps_lock =
             self.project().is_some() || (self.is_edited && (!self.tracked.is_empty() || self.files.contains_key(LOCK)));
+        let checkout = self.source.project().map(|_| self.source.clone());
         let (mut source, mut changes) = (self.source, Vec::new());
         if self.is_edited || self.registry != source.registry || keeps_lock {
             let is_on_disk = source.origin.dir() == Some(&self.root);
@@ -125,7 +159,7 @@ impl<'a> Draft<'a> {
             if self.registry == source.registry {
                 source = Source { origin: Origin::Directory(self.root.clone()), files: self.files, ..source };
             } else {
-                let text = edit_registry(&self.files[registry::FILE], &source.registry, &self.registry)?;
+                let text = registry_text::edit(&self.files[registry::FILE], &source.registry, &self.registry)?;
                 self.files.insert(registry::FILE.into(), Blob::text(text));
                 source = Source::from_files(Origin::Directory(self.root.clone()), self.files)?;
             }
@@ -142,86 +176,20 @@ impl<'a> Draft<'a> {
                 path: self.env.expand(&self.root, path),
                 before: before.get(path).cloned(),
                 after: source.files.get(path).cloned(),
+                private: false,
             };
             changes = diff::changed_keys(&before, &source.files).map(change).collect();
         }
         let release = Release::seal(&source, engine.program(source.project())?)?;
-        let locked = locked_fragments(engine, &lock, &source.registry);
-        Ok(Goal { action: action.into(), changes, locked, ..engine.install(history, release, source.origin, choice) })
-    }
-}
-
-/// The entries of the native fragments that the lock file lists, which a fresh clone has no other record of.
-fn locked_fragments(engine: &Engine, lock: &Lock, registry: &Registry) -> Vec<(Target, crate::config::Entry)> {
-    let entries = lock.hooks.iter().filter(|locked| locked.entry.contains("\"native\":"));
-    let old = Registry {
-        hooks: entries
-            .filter_map(|locked| serde_json::from_str::<Hook>(&locked.entry).ok())
-            .filter(|hook| hook.native.is_some())
-            .collect(),
-        ..Registry::empty(registry.scope)
-    };
-    let of = |provider: &'static providers::Provider| {
-        wiring::entries(provider, &old, engine.route(registry))
-            .unwrap_or_default()
-            .into_iter()
-            .map(|entry| (provider.target, entry))
-    };
-    providers::all().filter(|_| !old.hooks.is_empty()).flat_map(of).collect()
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+        let mut goal =
+            Goal { action: action.into(), changes, ..engine.install(history, release, source.origin, choice) };
+        // An imported entry goes back when tama leaves its file, unless the user has removed its hook by name.
+        for import in &mut goal.imports {
+            let count = import.entries.len();
+            import.entries.retain(|(id, _)| !self.removed.contains(id));
+            import.exact.take_if(|_| import.entries.len() < count);
         }
+        checkout.iter().try_for_each(|checkout| engine.start_from(history, checkout, &lock, &mut goal))?;
+        Ok(goal)
     }
-}
-
-/// Changes the keys of `object` that differ between two values, and no others.
-fn edit_object(object: &CstObject, old: &Value, new: &Value) {
-    let keys = |value: &Value| value.as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect::<Vec<_>>();
-    for key in keys(new)
-        .iter()
-        .chain(keys(old).iter().filter(|key| new.get(key).is_none()))
-        .filter(|key| old.get(key) != new.get(key))
-    {
-        match (object.get(key), new.get(key)) {
-            (Some(member), Some(value)) => member.set_value(input(value)),
-            (Some(member), None) => member.remove(),
-            (None, Some(value)) => {
-                let before_hooks =
-                    object.get("hooks").map_or(object.properties().len(), |hooks| hooks.property_index());
-                object.insert(before_hooks, key, input(value));
-            }
-            (None, None) => {}
-        }
-    }
-}
-
-/// The registry's text with only the differing parts rewritten, so that its author's layout stays.
-fn edit_registry(blob: &Blob, old: &Registry, new: &Registry) -> Result<String> {
-    let whole = String::from_utf8_lossy(&blob.bytes);
-    let body = text::strip_bom(&whole);
-    let tree = CstRootNode::parse(body, &Default::default()).map_err(Error::new)?;
-    let root = tree.object_value_or_set();
-    let json = |hook: &Hook| serde_json::to_value(hook).unwrap_or_default();
-    let head = |registry: &Registry| serde_json::json!({ "scope": registry.scope, "providers": registry.providers });
-    edit_object(&root, &head(old), &head(new));
-    let hooks = root.array_value_or_set("hooks");
-    let mut wanted: foldhash::HashMap<_, _> = new.hooks.iter().map(|hook| (&hook.id, hook)).collect();
-    for (node, was) in hooks.elements().into_iter().zip(&old.hooks) {
-        match (wanted.remove(&was.id), node.as_object()) {
-            (Some(hook), Some(object)) if hook != was => edit_object(&object, &json(was), &json(hook)),
-            (Some(_), _) => {}
-            (None, _) => node.remove(),
-        }
-    }
-    new.hooks.iter().filter(|hook| wanted.contains_key(&hook.id)).for_each(|hook| _ = hooks.append(input(&json(hook))));
-    Ok(format!("{}{tree}", &whole[..whole.len() - body.len()]))
 }

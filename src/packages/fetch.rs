@@ -4,13 +4,27 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use crate::base::{Env, Error, Result, git};
+use super::package::{self, Package};
+use crate::base::{Env, Error, Result, git, text};
+use crate::registry::Builtin;
 
 /// A folder to read packages from. A clone is deleted with this value.
 pub(super) struct Fetched {
     pub dir: PathBuf,
     pub revision: Option<String>,
     _clone: Option<tempfile::TempDir>,
+}
+
+impl Fetched {
+    /// The packages that `name` selects. An error names `location`, since a clone's own folder is soon gone.
+    pub fn read(&self, env: &Env, location: &str, name: Option<&str>, hook_file: Option<&str>) -> Result<Vec<Package>> {
+        package::read(env, &self.dir, name, hook_file).map_err(|mut error| {
+            for path in error.0.iter_mut().flat_map(|problem| &mut problem.path).filter(|_| self.revision.is_some()) {
+                *path = path.strip_prefix(&self.dir).map_or(path.clone(), |inner| Path::new(location).join(inner));
+            }
+            error
+        })
+    }
 }
 
 pub(super) fn is_url(location: &str) -> bool {
@@ -38,9 +52,10 @@ pub(super) fn fetch(env: &Env, base: &Path, location: &str, follows: Option<&str
     }
     let is_bare = local.join("objects").is_dir() && local.join("HEAD").is_file();
     if !is_url(location) && !local.is_dir() {
-        return Err(Error::new("there is no such folder")
-            .path(local)
-            .hint("give a folder, a Git URL, or a built-in from `tama list --available`"));
+        let near = text::suggest_if_close(location, Builtin::ALL.map(Builtin::name));
+        let hint = near
+            .unwrap_or_else(|| "a source is a folder, a Git URL, or a built-in from `tama list --available`".into());
+        return Err(Error::new("there is no such folder").path(local).hint(hint));
     } else if !is_url(location) && !is_bare && follows.is_none() {
         return Ok(Fetched { dir: local, revision: None, _clone: None });
     }
@@ -73,5 +88,7 @@ pub(super) fn fetch(env: &Env, base: &Path, location: &str, follows: Option<&str
     fs_err::create_dir_all(clone.path().join(".git/info"))?;
     fs_err::write(clone.path().join(".git/info/attributes"), "* -filter -text -eol -ident -working-tree-encoding\n")?;
     git::output(git().args(["checkout", "--quiet", "--detach", &commit]))?;
+    // It holds the URL as it was given, token and all, and a package chooses which files are copied.
+    fs_err::remove_dir_all(clone.path().join(".git"))?;
     Ok(Fetched { dir: clone.path().to_owned(), revision: Some(commit), _clone: Some(clone) })
 }

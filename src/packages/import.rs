@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Draft;
 use crate::base::{Result, limits, paths, text};
-use crate::config::grammar::PROVIDER_VAR;
+use crate::config::grammar::{self, PROVIDER_VAR};
 use crate::config::{Entry, wiring};
 use crate::engine::Engine;
 use crate::engine::inspect::Inspected;
@@ -21,6 +21,8 @@ pub struct Imported {
     pub imports: Vec<Import>,
     /// What stays in place and why, and what will behave differently.
     pub notes: Vec<String>,
+    /// The last number that each name was given.
+    numbers: BTreeMap<String, usize>,
 }
 
 /// The `tools` filter that a Claude Code matcher amounts to; None if it matches everything.
@@ -37,6 +39,13 @@ pub(super) fn tools_of(matcher: &str) -> Result<Option<Vec<String>>, String> {
     } else {
         Err("the matcher is a regular expression, not a list of tools".into())
     }
+}
+
+/// Whether a command is a program and its arguments, and so means the same to `sh` as to the agent's `bash`.
+fn is_plain(command: &str) -> bool {
+    grammar::words(command).is_some()
+        && !command.starts_with("source ")
+        && !["[[", "{", "$'"].iter().any(|form| command.contains(form))
 }
 
 /// The hook that runs `entry` on every agent, or why there is none.
@@ -83,7 +92,11 @@ fn port(provider: &Provider, entry: &Entry) -> Result<Hook, String> {
         description: entry.handler.get("description").and_then(Value::as_str).map(str::to_owned),
         events: vec![event],
         tools,
-        command: Some(command.to_owned()),
+        command: Some(if provider.health.shell == Some("sh") || is_plain(command) {
+            command.to_owned()
+        } else {
+            format!("bash -c {}", text::quote_if_needed(command))
+        }),
         timeout: Some(seconds.clamp(1, limits::HOOK_TIMEOUT)),
         on_error: Some(if entry.handler.get("onFailure").is_some_and(|mode| mode == "block") {
             OnError::Block
@@ -176,7 +189,9 @@ impl Draft<'_> {
             let twin = self.registry.hooks.iter().find(|other| {
                 other.command == hook.command && **other == Hook { id: other.id.clone(), ..hook.clone() }
             });
-            let id = twin.map(|twin| twin.id.clone()).map_or_else(|| self.insert_numbered(hook, &stem(entry)), Ok)?;
+            let id = twin
+                .map(|twin| twin.id.clone())
+                .map_or_else(|| self.insert_numbered(hook, stem(entry), imported), Ok)?;
             taken.entry(self.env.relative(&sighting.path)).or_default().push((id, entry.clone()));
         }
         let import =
@@ -185,13 +200,14 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn insert_numbered(&mut self, hook: Hook, stem: &str) -> Result<String> {
-        let numbered = (1..).map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") });
-        let is_free = |id: &String| {
-            self.registry.hook(id).is_none()
-                && crate::release::under(&self.files, &format!("{}/{id}", crate::registry::DIR)).next().is_none()
-        };
-        let id = numbered.into_iter().find(is_free).unwrap_or_default();
-        self.insert(Hook { id: id.clone(), ..hook }, &Tree::new()).map(|()| id)
+    fn insert_numbered(&mut self, hook: Hook, stem: String, imported: &mut Imported) -> Result<String> {
+        let number = imported.numbers.entry(stem.clone()).or_default();
+        loop {
+            *number += 1;
+            let id = if *number == 1 { stem.clone() } else { format!("{stem}-{number}") };
+            if self.registry.hook(&id).is_none() && !self.holds_files(&id) {
+                return self.insert(Hook { id: id.clone(), ..hook }, &Tree::new()).map(|()| id);
+            }
+        }
     }
 }

@@ -71,10 +71,16 @@ pub(super) fn merge(
         let [old, mine, new] = contents.each_ref().map(Option::as_deref);
         let merged = match trivial(old, mine, new) {
             Ok(chosen) => Ok(blobs[if chosen == mine { 1 } else { 2 }].map(|blob| blob.bytes.clone())),
-            Err(both) => match [old.or(Some(b"")), mine, new].map(|bytes| str::from_utf8(bytes?).ok()) {
-                [Some(old), Some(mine), Some(new)] => lines(old, mine, new, side).map(|text| Some(text.into_bytes())),
-                _ => choose(side, both)
-                    .map(|bytes| bytes.map(<[u8]>::to_vec))
+            Err(_) => match [old.or(Some(b"")), blobs[1].map(|blob| &*blob.bytes), new]
+                .map(|bytes| str::from_utf8(bytes?).ok())
+            {
+                [Some(old), Some(mine), Some(new)] => {
+                    let [old, new] =
+                        [old, new].map(|text| if is_crlf(mine) { text.replace('\n', "\r\n") } else { text.to_owned() });
+                    lines(&old, mine, &new, side).map(|text| Some(text.into_bytes()))
+                }
+                _ => choose(side, (blobs[1], blobs[2]))
+                    .map(|blob| blob.map(|blob| blob.bytes.clone()))
                     .ok_or("one side changed the file, and the other removed or replaced it".into()),
             },
         };
@@ -88,6 +94,11 @@ pub(super) fn merge(
     }
     Error::gather(conflicts)?;
     Ok((serde_json::from_value(entry.into()).map_err(Error::new)?, files))
+}
+
+/// Whether most lines end in CRLF. A merge keeps the local file's line ends.
+fn is_crlf(text: &str) -> bool {
+    2 * text.matches("\r\n").count() > text.matches('\n').count()
 }
 
 fn hunk(ours: &str, theirs: &str) -> String {

@@ -7,6 +7,7 @@ mod fetch;
 mod import;
 mod merge;
 mod package;
+mod registry_text;
 mod scaffold;
 mod tuff;
 mod update;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Draft;
-use crate::base::{Error, Result, text};
+use crate::base::{Result, text};
 use crate::providers;
 use crate::registry::{Event, Hook, Target};
 use crate::release::lock::Snapshot;
@@ -59,11 +59,6 @@ impl Draft<'_> {
             command: Some(format!("sh {{{{hook_dir}}}}/run.sh{}", if event.is_git() { " \"$@\"" } else { "" })),
             ..Hook::default()
         };
-        if self.registry.hook(id).is_none() && self.source.hook_files(&hook).next().is_some() {
-            return Err(Error::new("this folder already holds files")
-                .path(self.root.join(hook.folder()))
-                .hint("choose another id"));
-        }
         let script = if event.is_git() {
             FOR_GIT.into()
         } else {

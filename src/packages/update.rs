@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::fetch::{self, Fetched};
 use super::merge::{self, Side};
-use super::{Draft, add, package};
+use super::{Draft, add};
 use crate::base::{Env, Error, Result};
 use crate::registry::Hook;
 use crate::release::diff::{self, FileDiff};
@@ -60,7 +60,8 @@ impl<'a> Upstreams<'a> {
                 .insert(key.clone(), fetch::fetch(self.env, &self.root, &origin.location, origin.follows.as_deref())?);
         }
         let fetched = &self.fetched[&key];
-        let package = package::read(self.env, &fetched.dir, origin.name.as_deref(), origin.hook_file.as_deref())?
+        let package = fetched
+            .read(self.env, &origin.location, origin.name.as_deref(), origin.hook_file.as_deref())?
             .into_iter()
             .next();
         let (package, was) = (package.ok_or_else(|| Error::new("the package is gone"))?, baseline.hook()?);
@@ -69,7 +70,8 @@ impl<'a> Upstreams<'a> {
         Ok((Upstream { revision: fetched.revision.clone(), ..origin.clone() }, Snapshot::new(&hook, package.files)))
     }
 
-    pub fn freshness(&mut self, source: &Source, id: Option<&str>) -> Result<Vec<Freshness>> {
+    /// A result for each hook, so that one upstream which is out of reach does not hide the others.
+    pub fn freshness(&mut self, source: &Source, id: Option<&str>) -> Result<Vec<Result<Freshness>>> {
         let lock = Lock::of(source)?;
         let check = |hook: &Hook| {
             let (origin, baseline) = tracked(&lock, hook)?;
@@ -84,7 +86,7 @@ impl<'a> Upstreams<'a> {
                 changes,
             })
         };
-        chosen(source, &lock, id)?.into_iter().map(check).collect()
+        Ok(chosen(source, &lock, id)?.into_iter().map(check).collect())
     }
 }
 
@@ -116,7 +118,7 @@ impl Draft<'_> {
                 let (origin, baseline) = tracked(&lock, hook)?;
                 let wanted =
                     Upstream { follows: follows.map(str::to_owned).or(origin.follows.clone()), ..origin.clone() };
-                let (now, theirs) = upstreams.latest(&wanted, baseline)?;
+                let (now, theirs) = upstreams.latest(&wanted, baseline).map_err(|error| error.field(&hook.id))?;
                 if theirs != *baseline || now.follows != origin.follows {
                     let (merged, files) =
                         merge::merge(hook, baseline, &Snapshot::of(hook, source.hook_files(hook)), &theirs, side)?;

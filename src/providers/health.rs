@@ -63,6 +63,8 @@ pub struct Trust {
     pub pointer: &'static str,
     /// Points from a map's value to its verdict.
     pub verdict: &'static str,
+    /// The verdict that trusts the folder above as well.
+    pub for_parent: Option<&'static str>,
     /// The user's own hooks need trust too, not only the project's.
     pub user_hooks_too: bool,
     /// A flag in the agent's main file that says whether trust is asked for, and its default.

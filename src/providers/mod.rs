@@ -71,9 +71,22 @@ pub fn find(id: &str) -> Result<&'static Provider> {
     })
 }
 
+/// The name that a `tools` filter should have for `given`, if that is an agent's own name for a tool, or a slip.
+pub fn meant_tool(given: &str) -> Option<&'static str> {
+    let tools = || all().flat_map(|provider| provider.tools);
+    let is_slip = |name: &&str| strsim::damerau_levenshtein(name, given) == 1 && !given.contains('*');
+    let native = tools().find(|tool| tool.names.contains(&given)).map(|tool| tool.canonical);
+    // A capitalised name may well be a tool of Claude Code's too.
+    let meant = match native {
+        Some(canonical) => Some(canonical).filter(|_| given.starts_with(char::is_lowercase)),
+        None => ["Bash", "Read", "Write", "Edit"].into_iter().find(is_slip),
+    };
+    meant.filter(|_| !tools().any(|tool| tool.canonical.eq_ignore_ascii_case(given)))
+}
+
 impl Provider {
     pub fn is_agent(&self) -> bool {
-        self.target <= Target::Devin
+        !self.is_git() && self.evidence != Evidence::Unread
     }
 
     pub fn is_git(&self) -> bool {

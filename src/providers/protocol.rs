@@ -173,6 +173,8 @@ pub struct Payload {
     pub project_var: Option<&'static str>,
     /// Payloads give no directory, so that variable must be set.
     pub needs_project_var: bool,
+    /// An empty working directory in a call is an error, and not the default one.
+    pub strict_workdir: bool,
     /// Where a tool's output stands as text; the first that is present wins.
     pub output: &'static [&'static str],
     /// The output is JSON inside a string, with the text in this field.
@@ -197,6 +199,7 @@ impl Payload {
         aliases: &[],
         project_var: None,
         needs_project_var: false,
+        strict_workdir: false,
         output: &["/tool_response"],
         output_within: None,
         bare_patch: false,

@@ -79,6 +79,12 @@ impl Provider {
         }
     }
 
+    /// Whether the hook is meant for this provider, and can run there at some event.
+    pub fn runs(&self, hook: &Hook) -> bool {
+        let is_supported = |event: &Event| self.hook_support(hook, *event).level != Level::Unsupported;
+        hook.runs_on(self.target) && (hook.native.is_some() || hook.events().iter().any(is_supported))
+    }
+
     /// The native events that can bring this hook a call that passes its filters.
     pub fn natives_for<'a>(&self, hook: &'a Hook, event: Event) -> impl Iterator<Item = &'static Native> + use<'a> {
         self.natives(event).filter(move |native| {

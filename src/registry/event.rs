@@ -104,11 +104,6 @@ impl Event {
             _ => None,
         }
     }
-
-    /// Whether Claude Code, whose contract hooks are written to, adds a hook's context at this event.
-    pub fn takes_context(self) -> bool {
-        matches!(self.general(), Self::SessionStart | Self::UserPromptSubmit | Self::PreToolUse | Self::PostToolUse)
-    }
 }
 
 impl fmt::Display for Event {

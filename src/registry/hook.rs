@@ -184,6 +184,10 @@ impl Hook {
         self.actions().next().expect("a validated hook has one action")
     }
 
+    pub fn is_valid(&self) -> bool {
+        super::validate::hook(self).is_ok()
+    }
+
     pub fn events(&self) -> &[Event] {
         self.builtin.map_or(&self.events, |builtin| builtin.events())
     }
@@ -216,7 +220,8 @@ impl Hook {
 
     /// The hook's folder, relative to its source.
     pub fn folder(&self) -> String {
-        self.dir.clone().unwrap_or_else(|| self.sealed_folder())
+        let tidy = |dir: &String| dir.trim_start_matches("./").trim_end_matches('/').to_owned();
+        self.dir.as_ref().map_or_else(|| self.sealed_folder(), tidy)
     }
 
     /// The hook's folder inside a release, which holds its own copy of adopted files.

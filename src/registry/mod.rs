@@ -56,7 +56,8 @@ impl Registry {
     /// Like [`Self::hook`], with an error that suggests the nearest id.
     pub fn require(&self, id: &str) -> crate::base::Result<&Hook> {
         self.hook(id).ok_or_else(|| {
-            let hint = crate::base::text::suggest(id, self.hooks.iter().map(|hook| hook.id.as_str()));
+            let hint = crate::base::text::suggest_if_close(id, self.hooks.iter().map(|hook| hook.id.as_str()));
+            let hint = hint.unwrap_or_else(|| "`tama list` shows the hooks".into());
             crate::base::Error::new(format!("there is no hook `{id}`")).hint(hint)
         })
     }

@@ -8,6 +8,12 @@ use super::{Hook, Registry, validate};
 use crate::base::{Error, Result, files, limits, text};
 
 impl Registry {
+    /// The registry of the source or release at `root`, if it has one.
+    pub fn read(root: &std::path::Path) -> Result<Option<Self>> {
+        let path = root.join(super::FILE);
+        files::read_text(&path)?.map(|text| Self::parse(&text)).transpose().map_err(|error| error.path(path))
+    }
+
     /// Parses and validates. The first attempt is the fast one; only a failure pays for a full diagnosis.
     pub fn parse(source: &str) -> Result<Self> {
         let source = text::strip_bom(source);

@@ -64,7 +64,10 @@ pub(super) fn hook(hook: &Hook) -> Result<()> {
     let filters = [("tools", &hook.tools), ("paths", &hook.paths), ("commands", &hook.commands)];
 
     match hook.action() {
-        Action::Command(command) => require(is_text(command), "command", "the command is empty or holds a NUL"),
+        Action::Command(command) => {
+            require(is_text(command), "command", "the command is empty or holds a NUL");
+            require(!misspells_placeholder(command), "command", "the hook's folder is written `{{hook_dir}}`");
+        }
         Action::Builtin(builtin) => {
             let own = hook.events.is_empty() || hook.events == builtin.events();
             require(own, "events", "a built-in knows its own events; leave them out");
@@ -97,6 +100,13 @@ pub(super) fn hook(hook: &Hook) -> Result<()> {
             if field == "paths" { all_events(|e| e.has_tool() || e.is_git()) } else { all_events(Event::has_tool) };
         require(usable, field, "this filter needs a tool call, and one of the events has none");
     }
+    let optional = hook.options.iter().flat_map(|options| options.allow_paths.iter().chain(&options.protect_paths));
+    let globs = hook.paths.iter().flatten().map(|glob| ("paths", glob)).chain(optional.map(|glob| ("options", glob)));
+    for (field, glob) in globs {
+        if let Err(error) = fast_glob::validate(glob) {
+            require(false, field, &format!("`{glob}` is not a valid glob: {error}"));
+        }
+    }
     for tool in hook.tools.iter().flatten() {
         let plain = !tool.contains(['|', ',', '^', '$', '(', '[', '{', '\\', '!', ' ']) && !tool.contains(".*");
         require(plain, "tools", "list each tool by itself; `*` is the only wildcard");
@@ -115,6 +125,13 @@ pub(super) fn hook(hook: &Hook) -> Result<()> {
     let inside = hook.dir.as_deref().is_none_or(|dir| is_folder(dir.strip_prefix("~/").unwrap_or(dir)));
     require(inside, "dir", "the folder must be inside the source: relative, without `..`");
     Error::gather(errors)
+}
+
+fn misspells_placeholder(command: &str) -> bool {
+    let names = command.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
+    names
+        .filter(|name| *name != "hook_dir")
+        .any(|name| name.replace(['_', '-', ' '], "").eq_ignore_ascii_case("hookdir"))
 }
 
 fn is_simple_command(pattern: &str) -> bool {

@@ -97,7 +97,9 @@ pub fn snapshots(hook: &Hook, before: &Snapshot, after: &Snapshot) -> Vec<FileDi
 }
 
 /// The hooks that differ between two releases, and the changed files that belong to no hook.
-pub fn releases(before: Option<&Release>, after: &Release) -> (Vec<HookDiff>, Vec<FileDiff>) {
+pub type Differences = (Vec<HookDiff>, Vec<FileDiff>);
+
+pub fn releases(before: Option<&Release>, after: &Release) -> Differences {
     let (no_files, old_hooks) = (super::Tree::new(), before.map_or(&[][..], |release| &release.registry.hooks));
     let old_files = before.map_or(&no_files, |release| &release.files);
     let mut by_folder = HashMap::<&str, Vec<FileDiff>>::default();

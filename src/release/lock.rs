@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Blob, LOCK, Source, Tree};
 use crate::base::{Digest, Error, Result, files, text};
-use crate::registry::{Event, Hook, Target};
+use crate::registry::{Event, Hook, Registry, Target};
 use crate::{config, providers};
 
 const HEADER: &str = "# Written by tama; commit it. To settle a conflict, keep both sides' hooks and run `tama hooks install-release`.\n";
@@ -171,6 +171,40 @@ impl Lock {
         let gone = self.hooks.iter().filter(|locked| !present.contains(&locked.id));
         lines.extend(gone.map(|locked| format!("hook {} is in {LOCK} but not in the registry", locked.id)));
         lines
+    }
+
+    /// The hooks as they were locked, in the order of `now`. None if an entry is damaged.
+    pub fn registry(&self, now: &Registry) -> Option<Registry> {
+        let mut left: BTreeMap<_, _> = self.hooks.iter().map(|locked| (&locked.id, &locked.entry)).collect();
+        let parse = |entry: &String| serde_json::from_str(entry).ok().filter(Hook::is_valid);
+        let mut hooks = Vec::new();
+        for (hook, entry) in now.hooks.iter().filter_map(|hook| Some((hook, left.remove(&hook.id)?))) {
+            hooks.push(if *entry == canonical(hook) { hook.clone() } else { parse(entry)? });
+        }
+        hooks.extend(left.into_values().map(parse).collect::<Option<Vec<_>>>()?);
+        Some(Registry { hooks, schema: None, providers: now.providers.clone(), ..*now })
+    }
+
+    /// `now` as it was locked. A file that has been edited since is looked for in the `earlier` release, and in the
+    /// baseline.
+    pub fn source(&self, now: &Source, earlier: &Tree) -> Option<Source> {
+        let (registry, mut files) = (self.registry(&now.registry)?, now.files.clone());
+        for hook in now.registry.hooks.iter().chain(&registry.hooks) {
+            now.hook_files(hook).for_each(|(path, _)| _ = files.remove(&format!("{}/{path}", hook.folder())));
+        }
+        for (hook, locked) in registry.hooks.iter().filter_map(|hook| Some((hook, self.get(&hook.id)?))) {
+            for (path, digest) in &locked.files {
+                let (name, sealed) = (format!("{}/{path}", hook.folder()), format!("{}/{path}", hook.sealed_folder()));
+                let copies = [
+                    now.files.get(&name),
+                    earlier.get(&sealed),
+                    locked.baseline.as_ref().and_then(|old| old.files.get(path)),
+                ];
+                let blob = copies.into_iter().flatten().find(|blob| Digest::of(blob.normalised()) == *digest);
+                files.extend(blob.map(|blob| (name, blob.clone())));
+            }
+        }
+        Some(Source { origin: now.origin.clone(), registry, files })
     }
 
     pub fn to_blob(&self) -> Result<Blob> {

@@ -132,12 +132,23 @@ impl Release {
 
     /// Opens a release directory, checking every file against the manifest.
     pub fn open(dir: &Path, digests: &Digests) -> Result<Self> {
+        Self::open_part(dir, digests, &|_| true)
+    }
+
+    /// The same, but blind to files that were added since, as by a hook that keeps a log in its folder.
+    pub fn salvage(dir: &Path, digests: &Digests) -> Result<Self> {
+        let listed =
+            files::read_stored::<Manifest>(&dir.join(MANIFEST))?.map(|manifest| manifest.files).unwrap_or_default();
+        Self::open_part(dir, digests, &|path| path == MANIFEST || listed.contains_key(path) || dir.join(path).is_dir())
+    }
+
+    fn open_part(dir: &Path, digests: &Digests, wanted: &dyn Fn(&str) -> bool) -> Result<Self> {
         if !dir.join(MANIFEST).exists() {
             return Err(Error::new(format!("this is not a release: it has no {MANIFEST}"))
                 .path(dir)
                 .hint("make one with `tama hooks seal`"));
         }
-        let tree = read_tree(dir, &|path| path != PROGRAM)?;
+        let tree = read_tree(dir, &|path| path != PROGRAM && wanted(path))?;
         let program = dir.join(PROGRAM);
         let stamp = files::optional(digests.stamp(&program))?;
         let release = Self::check(dir, tree, stamp, program::Content::File(program))?;

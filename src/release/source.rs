@@ -85,7 +85,7 @@ impl Source {
 
     /// The files of one folder, by their paths from the root. It may not lead out of the root through a link.
     pub fn read_folder(env: &Env, root: &Path, folder: &str) -> Result<Tree> {
-        let (dir, folder) = (env.expand(root, folder), folder.trim_start_matches("./").trim_end_matches('/'));
+        let dir = env.expand(root, folder);
         if folder != registry::DIR && !folder.starts_with('~') && !paths::real(&dir)?.starts_with(paths::real(root)?) {
             return Err(Error::new("the folder leads out of the source through a symbolic link").path(dir));
         }
@@ -104,6 +104,13 @@ impl Source {
         let registry = Registry::parse(text)?;
         let mut errors: Vec<_> = gates::check_options(&registry).err().into_iter().collect();
         for (index, hook) in registry.hooks.iter().enumerate() {
+            for (given, meant) in
+                hook.tools.iter().flatten().filter_map(|tool| Some((tool, providers::meant_tool(tool)?)))
+            {
+                let cause =
+                    format!("tools go by Claude Code's names, so `{given}` matches none; did you mean `{meant}`?");
+                errors.push(Error::new(cause).field(format!("hooks[{index}].tools")));
+            }
             for provider in hook.providers.iter().flatten().map(|target| providers::get(*target)) {
                 let (field, error) = match hook.action() {
                     Action::Native(_) if provider.is_git() => {

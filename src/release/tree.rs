@@ -78,13 +78,21 @@ impl Blob {
 
 /// The files in `folder`, by their path inside it.
 pub fn under<'a>(tree: &'a Tree, folder: &str) -> impl Iterator<Item = (&'a str, &'a Blob)> + use<'a> {
-    let prefix = format!("{}/", folder.trim_start_matches("./").trim_end_matches('/'));
+    let prefix = format!("{folder}/");
     tree.range(prefix.clone()..).map_while(move |(path, blob)| Some((path.strip_prefix(&prefix)?, blob)))
 }
 
 /// Made by tools, not by authors; Python writes its cache even into an installed release.
 const LITTER: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
 const MOST_FILES: usize = 20 * limits::HOOKS;
+
+/// A transaction's staged file, or a version that its recovery kept.
+fn is_temporary(name: &str) -> bool {
+    name.rsplit_once(".tama-").is_some_and(|(_, mark)| {
+        let digits = mark.trim_start_matches("conflict-").trim_end_matches(".part");
+        digits.len() == 12 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
 
 /// Reads the files below `root` that `wanted` accepts. A symbolic link counts as what it leads to, which must be
 /// inside `root` or, for a source kept by a dotfile manager, beside the real `registry.json`.
@@ -93,7 +101,7 @@ pub fn read_tree(root: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Tree> {
     let mut pending = vec![(PathBuf::from(root), String::new())];
     let is_inside = |real: &Path| -> Result<bool> {
         let beside = paths::real(&root.join("registry.json"))?;
-        Ok(real.starts_with(paths::real(root)?)
+        Ok(real.strip_prefix(paths::real(root)?).is_ok_and(|inner| inner.iter().all(|part| part != ".git"))
             || (paths::name(root) == crate::registry::DIR && real.starts_with(paths::parent(&beside))))
     };
     while let Some((dir, prefix)) = pending.pop() {
@@ -105,7 +113,7 @@ pub fn read_tree(root: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Tree> {
                 .into_string()
                 .map_err(|_| Error::new("the name is not UTF-8").path(&path).hint("rename it"))?;
             let relative = format!("{prefix}{name}");
-            if LITTER.contains(&name.as_str()) || name.contains(".tama-") || !wanted(&relative) {
+            if LITTER.contains(&name.as_str()) || is_temporary(&name) || !wanted(&relative) {
                 continue;
             }
             if kind.is_symlink() {

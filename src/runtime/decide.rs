@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value};
 
+use super::command::{self, Setting};
 use super::outcome::Outcome;
-use super::{Hooks, Request, command};
-use crate::call::{Call, View};
+use super::{Hooks, Request, contract};
+use crate::call::{Call, View, without_values};
 use crate::gates::{self, Judgement};
 use crate::providers::protocol::PATCH;
 use crate::registry::{Action, Event, Hook, Target};
@@ -47,13 +48,18 @@ impl<'a> Dispatch<'a> {
                 (views, _) => outcomes.extend(self.in_process(hook, call, views).map(|outcome| (order, outcome))),
             }
         }
-        let ran = command::run_all(
-            self.hooks,
-            call,
-            native_payload,
-            &jobs.iter().map(|job| (job.1, job.2)).collect::<Vec<_>>(),
-        );
-        outcomes.extend(jobs.iter().map(|job| job.0).zip(ran));
+        let setting = Setting {
+            env: call.env,
+            hooks: self.hooks,
+            provider: call.provider,
+            event: call.event(),
+            started_in: &call.project,
+        };
+        let runs: Vec<_> = jobs.iter().map(|job| (job.1, job.2)).collect();
+        for ((order, hook, _), run) in jobs.iter().zip(command::run_all(&setting, call, native_payload, &runs)) {
+            outcomes
+                .push((*order, Outcome { duration: Some(run.duration), ..contract::interpret(&setting, hook, &run) }));
+        }
         outcomes.sort_by_key(|(order, _)| *order);
         let mut outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
         self.rewrite(call, &mut outcomes);
@@ -132,10 +138,7 @@ impl<'a> Dispatch<'a> {
                 let outcome = &mut outcomes[first];
                 let wanted = Value::Object(outcome.rewrite.take().unwrap_or_default());
                 outcome.verdict = Verdict::Deny;
-                outcome.summary = Some(format!(
-                    "the hook rewrote the input, but {}",
-                    why.split("; observed").next().unwrap_or_default()
-                ));
+                outcome.summary = Some(format!("the hook rewrote the input, but {}", without_values(&why)));
                 outcome.reason =
                     Some(format!("the hook rewrote the input, but {why}. Make the call again with {wanted}"));
             }

@@ -59,18 +59,17 @@ pub(super) fn run(dispatch: &Dispatch, env: &Env) -> Vec<Outcome> {
     outcomes
 }
 
-/// The files being committed or pushed, separated by NULs.
+/// The files being committed or pushed, separated by NULs. A rule against a file must not forbid deleting it.
 fn changed_files(env: &Env, event: Event, refs: &str) -> Result<String> {
+    const NAMES: [&str; 4] = ["--name-only", "--no-renames", "--diff-filter=d", "-z"];
     let mut git = git::command(env, &env.cwd);
     if event != Event::PrePush {
-        return git::output(git.args(["diff", "--cached", "--name-only", "--no-renames", "-z"]));
+        return git::output(git.args(["diff", "--cached"]).args(NAMES));
     }
     let is_commit = |id: &&str| id.bytes().all(|byte| byte.is_ascii_hexdigit()) && id.bytes().any(|byte| byte != b'0');
     let pushed: Vec<_> = refs.lines().filter_map(|line| line.split(' ').nth(1)).filter(is_commit).collect();
     if pushed.is_empty() {
         return Ok(String::new());
     }
-    git::output(
-        git.args(["log", "--format=", "--name-only", "--no-renames", "-z"]).args(pushed).args(["--not", "--remotes"]),
-    )
+    git::output(git.args(["log", "--format="]).args(NAMES).args(pushed).args(["--not", "--remotes"]))
 }

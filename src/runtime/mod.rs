@@ -1,6 +1,7 @@
 //! The dispatcher, `tama run-hook`. It takes no lock, never imports the engine, and is kept clear of clap.
 
 mod command;
+mod contract;
 mod decide;
 mod git;
 pub mod input;
@@ -23,7 +24,7 @@ pub use outcome::{Decision, Outcome};
 pub use reply::Response;
 pub use source::Hooks;
 
-use crate::base::{Env, Error, Result, text};
+use crate::base::{Env, Error, Result, limits, sys, text};
 use crate::call::{Call, native_event};
 use crate::config::grammar::{ONLY_HOOK_VAR, PROVIDER_VAR};
 use crate::providers::protocol::Native;
@@ -73,6 +74,10 @@ fn answer_panics(provider: &'static Provider, native: &'static Native) {
 
 /// Runs the hooks for one event, and answers in the caller's protocol.
 pub fn run(event: Event, scope: Scope, arguments: Vec<OsString>) -> ExitCode {
+    // Agents let a call run when its hook times out. The wiring makes a refusal of a dispatcher that dies first.
+    if event == Event::PreToolUse {
+        sys::die_after(limits::ENTRY_TIMEOUT - 3);
+    }
     let response = Request::new(event, scope, arguments).map(respond).unwrap_or_else(|error| {
         // The protocol is unknown, but nearly every agent takes this status as a refusal.
         Response {
@@ -119,7 +124,8 @@ fn respond(mut request: Request) -> Response {
         );
     }
     let _ = log::mark_seen(&store, provider.target);
-    let disabled = Disabled::read(&store).unwrap_or_default();
+    let project = hooks.as_ref().ok().filter(|hooks| !hooks.sealed).map(|hooks| hooks.root.as_path());
+    let disabled = Disabled::read(&store, project).unwrap_or_default();
     let is_idle = disabled.all() || hooks.as_ref().is_ok_and(|hooks| hooks.registry.hooks.is_empty());
     let is_second = || provider.target != wired_as.target && source::is_wired(&request, &env, native);
     if is_idle || native.spurious.iter().any(|test| test.holds(peek)) || is_second() {

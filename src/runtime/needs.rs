@@ -10,6 +10,8 @@ use crate::shell::{self, Command, UNKNOWN};
 
 const BUILTINS: &str = ": . [ alias break cd command continue declare echo eval exec exit export false kill local printf \
     pwd read return set shift source test trap true type ulimit umask unset wait";
+/// These find the program that they are given in places of their own.
+const RUNNERS: &str = "npx bunx uvx npm pnpm yarn bundle poetry pipenv uv conda direnv mise";
 const INTERPRETERS: &str = "sh bash dash zsh python python3 node ruby perl php . source";
 
 /// Programs that have been looked for on `PATH`.
@@ -44,6 +46,9 @@ impl Programs {
                 absent.extend(known(&command.invoked).and_then(|path| self.flaw_of_program(path)));
             } else if !among(BUILTINS, &command.program) && !line.contains(&format!("{}()", command.program)) {
                 absent.extend(self.lacks(&command.program));
+            }
+            if among(RUNNERS, &command.program) {
+                break;
             }
             let runs_file = among(INTERPRETERS, &command.program) && !command.args.has_any(&["c", "code", "m", "s"]);
             let file =

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 
 use super::Request;
 use crate::base::{files, text};
-use crate::call::Call;
 use crate::call::transcript::REFUSAL_MARK;
+use crate::call::{Call, without_values};
 use crate::registry::{Event, Hook, OnError};
 use crate::store::log::{self, Record, Verdict};
 
@@ -61,7 +61,7 @@ impl Outcome {
     /// A failure of tama's own: a refusal before a tool runs, feedback after one, and otherwise a warning.
     pub fn broken(event: Event, cause: String) -> Self {
         let refuses = event.fails_closed() || event.has_tool();
-        let summary = log::scrub(cause.split("; observed").next().unwrap_or_default(), &[]);
+        let summary = log::scrub(without_values(&cause), &[]);
         let reason = format!("{cause}\nThe user can switch all hooks off with `tama hooks disable`.");
         Self {
             summary: Some(summary),

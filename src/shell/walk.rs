@@ -280,8 +280,12 @@ impl<'a> Walker<'a> {
         self.budget.spend(128 + 32 * argv.len())?;
         let program: Rc<str> = argv.first().map_or("", |word| word.rsplit('/').next().unwrap_or(word)).into();
         let words = argv.get(1..).unwrap_or_default().to_vec();
+        let args = Args::parse(&program, &words);
+        // The gates join each operand to the directory, and look through the options for it.
+        let each = self.shell.cwd.as_ref().map_or(0, |cwd| cwd.as_os_str().len()) + args.flags.len();
+        self.budget.spend(each * (args.operands.len() + redirects.len()))?;
         self.commands.push(Command {
-            args: Args::parse(&program, &words),
+            args,
             program,
             invoked: argv.first().cloned().unwrap_or_default(),
             words,

@@ -13,6 +13,11 @@ use crate::base::{Digest, Env, paths, text};
 /// The program's path inside a release.
 pub const PROGRAM: &str = "bin/tama";
 
+/// The link in the home to the installed hooks. It is for people; no wiring needs it.
+pub const LINK: &str = ".shared-hooks";
+/// All that tama keeps in `state/`, with the lock last.
+pub const STATE: &str = "generations edits projects sessions seen disabled journal.json journal.part next programs.json log.jsonl log.1.jsonl lock";
+
 #[derive(Debug, Clone)]
 pub struct Store {
     pub dir: PathBuf,
@@ -48,6 +53,10 @@ impl Store {
 
     pub fn state(&self) -> PathBuf {
         self.dir.join("state")
+    }
+
+    pub fn git_hooks(&self) -> PathBuf {
+        self.dir.join("git-hooks")
     }
 
     /// A shell word for a path inside the store. `home` spells the home, so that the usual store names no user.

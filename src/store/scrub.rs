@@ -29,15 +29,19 @@ pub fn scrub(reason: &str, private: &[&str]) -> String {
         (token.len() >= 20 && has_digit)
             || ((token.len() >= 12 || (token.len() >= 6 && has_digit)) && is_private(token))
     };
+    let names_secret =
+        |name: &str| ["key", "token", "secret", "pass"].iter().any(|kind| name.to_lowercase().contains(kind));
     let assigns_secret = |word: &str| {
-        let name = word.split_once('=').map_or(String::new(), |(name, _)| name.to_lowercase());
-        ["key", "token", "secret", "pass"].iter().any(|kind| name.contains(kind))
-            || (word.contains("://") && word.contains('@'))
+        word.split_once('=').is_some_and(|(name, _)| names_secret(name)) || (word.contains("://") && word.contains('@'))
     };
     let tokens = |word: &&str| {
         assigns_secret(word) || word.split(|c: char| !c.is_alphanumeric() && !"-_+".contains(c)).any(is_telling)
     };
     let mut hidden: Vec<_> = words.iter().map(tokens).collect();
+    for (before, word) in words.iter().enumerate().take(words.len() - 1) {
+        hidden[before + 1] |=
+            word.eq_ignore_ascii_case("bearer") || word.strip_suffix([':', '=']).is_some_and(names_secret);
+    }
     for (start, run) in words.windows(4).enumerate() {
         if is_private(run.join(" ").trim_matches(|c: char| !c.is_alphanumeric())) {
             hidden[start..start + 4].fill(true);

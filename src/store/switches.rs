@@ -1,7 +1,11 @@
 //! `hooks disable` and `enable`. Each switch is an empty file, so setting one needs no lock and no readable release.
+//!
+//! A file is named after its hook or, for one project's hook alone, `<id>@<digest of the project's path>`.
+
+use std::path::Path;
 
 use super::Store;
-use crate::base::{Result, files, sys};
+use crate::base::{Digest, Result, files, paths, sys};
 use crate::registry::check_id;
 
 /// No id starts with an underscore.
@@ -10,9 +14,20 @@ const ALL: &str = "_all";
 #[derive(Debug, Default)]
 pub struct Disabled(Vec<String>);
 
+fn suffix(project: &Path) -> String {
+    let real = paths::real(project).unwrap_or_else(|_| project.to_owned());
+    format!("@{}", Digest::of(real.as_os_str().as_encoded_bytes()).short())
+}
+
+/// The id that a switch turns off for this project or, without one, for the user.
+fn applies<'a>(name: &'a str, project: Option<&Path>) -> Option<&'a str> {
+    if name.contains('@') { name.strip_suffix(&suffix(project?)) } else { Some(name) }
+}
+
 impl Disabled {
-    pub fn read(store: &Store) -> Result<Self> {
-        files::names(&store.state().join("disabled")).map(Self)
+    pub fn read(store: &Store, project: Option<&Path>) -> Result<Self> {
+        let names = files::names(&store.state().join("disabled"))?;
+        Ok(Self(names.iter().filter_map(|name| applies(name, project)).map(str::to_owned).collect()))
     }
 
     pub fn all(&self) -> bool {
@@ -28,17 +43,20 @@ impl Disabled {
     }
 }
 
-/// Switches one hook off or, without an id, all of them.
-pub fn disable(store: &Store, id: Option<&str>) -> Result<()> {
+/// Switches one hook off or, without an id, all of them; in one project, or everywhere.
+pub fn disable(store: &Store, id: Option<&str>, project: Option<&Path>) -> Result<()> {
     id.map_or(Ok(()), check_id)?;
-    let path = store.state().join("disabled").join(id.unwrap_or(ALL).to_ascii_lowercase());
-    Ok(Store::with_folder(&path, sys::append_private).map(drop)?)
+    let name = id.unwrap_or(ALL).to_ascii_lowercase() + &project.map(suffix).unwrap_or_default();
+    Ok(Store::with_folder(&store.state().join("disabled").join(name), sys::append_private).map(drop)?)
 }
 
-/// Switches one hook back on or, without an id, all of them.
-pub fn enable(store: &Store, id: Option<&str>) -> Result<()> {
-    for name in Disabled::read(store)?.0.iter().filter(|name| id.is_none_or(|id| name.eq_ignore_ascii_case(id))) {
-        files::optional(fs_err::remove_file(store.state().join("disabled").join(name)))?;
+/// Switches one hook back on, as it is seen from `project`. Without an id, all of them everywhere.
+pub fn enable(store: &Store, id: Option<&str>, project: Option<&Path>) -> Result<()> {
+    let dir = store.state().join("disabled");
+    for name in files::names(&dir)? {
+        if id.is_none_or(|id| applies(&name, project).is_some_and(|off| off.eq_ignore_ascii_case(id))) {
+            files::optional(fs_err::remove_file(dir.join(name)))?;
+        }
     }
     Ok(())
 }

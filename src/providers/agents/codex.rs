@@ -73,6 +73,7 @@ pub(super) static PROVIDER: Provider = Provider {
             file: "config.toml",
             pointer: "/projects",
             verdict: "/trust_level",
+            for_parent: None,
             user_hooks_too: false,
             enabled: None,
             var: None,

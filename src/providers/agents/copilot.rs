@@ -108,6 +108,7 @@ pub(super) static PROVIDER: Provider = Provider {
             file: "config.json",
             pointer: "/trustedFolders",
             verdict: "",
+            for_parent: None,
             user_hooks_too: false,
             enabled: None,
             var: Some("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS"),

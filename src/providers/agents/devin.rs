@@ -63,6 +63,7 @@ pub(super) static PROVIDER: Provider = Provider {
     payload: Payload {
         project_var: Some("DEVIN_PROJECT_DIR"),
         needs_project_var: true,
+        strict_workdir: true,
         output: &["/tool_response/output"],
         bare_patch: true,
         ..Payload::BASE

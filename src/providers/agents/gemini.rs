@@ -86,6 +86,7 @@ pub(super) static PROVIDER: Provider = Provider {
             file: "trustedFolders.json",
             pointer: "",
             verdict: "",
+            for_parent: Some("TRUST_PARENT"),
             user_hooks_too: true,
             enabled: Some(("/security/folderTrust/enabled", true)),
             var: Some("GEMINI_CLI_TRUST_WORKSPACE"),

@@ -84,6 +84,7 @@ pub(super) static PROVIDER: Provider = Provider {
             file: "trustedFolders.json",
             pointer: "",
             verdict: "",
+            for_parent: Some("TRUST_PARENT"),
             user_hooks_too: false,
             enabled: Some(("/security/folderTrust/enabled", false)),
             var: None,

@@ -1,0 +1,63 @@
+//! A project runs its checkout, which a clone, a pull or another branch changes unseen by its history. So what a plan
+//! there starts from, and what a rollback returns to, is read from the checkout and its lock file.
+
+use super::state::History;
+use super::{Engine, Goal};
+use crate::base::Result;
+use crate::config::wiring;
+use crate::providers;
+use crate::registry::{Registry, Target};
+use crate::release::lock::Lock;
+use crate::release::{LOCK, Release, Source, diff};
+
+impl Engine<'_> {
+    /// Has `goal` start from `source` as `lock` has it.
+    pub fn start_from(&self, history: &History, source: &Source, lock: &Lock, goal: &mut Goal) -> Result<()> {
+        let latest = history.latest.as_ref().filter(|_| !lock.differences(source).is_empty());
+        let earlier = latest.and_then(|latest| self.release_of(latest).ok()).map(|release| release.files);
+        let Some(locked) =
+            lock.source(source, &earlier.unwrap_or_default()).filter(|_| source.files.contains_key(LOCK))
+        else {
+            return Ok(());
+        };
+        let hooks = locked.registry.hooks.iter().filter(|hook| hook.native.is_some()).cloned().collect();
+        let fragments = Registry { hooks, ..Registry::empty(history.scope()) };
+        for provider in providers::all() {
+            let entries = wiring::entries(provider, &fragments, self.route(&locked.registry)).unwrap_or_default();
+            goal.locked.extend(entries.into_iter().map(|entry| (provider.target, entry)));
+        }
+        goal.in_checkout = Some(diff::releases(Some(&Release::seal(&locked, None)?), &goal.release));
+        Ok(())
+    }
+
+    /// Fits a goal that was made from the history to the checkout. One that cannot be read leaves the goal as it is,
+    /// so that a rollback can mend it. `stays_wired` is whether the goal's state has wiring.
+    pub(super) fn fit_to_checkout(&self, history: &History, mut goal: Goal, stays_wired: bool) -> Result<Goal> {
+        let Some(root) = &history.project else { return Ok(goal) };
+        let Ok((lock, now)) = Source::load(self.env, root).and_then(|now| Ok((Lock::of(&now)?, now))) else {
+            return Ok(goal);
+        };
+        self.start_from(history, &now, &lock, &mut goal)?;
+        let mut files = now.files.clone();
+        for change in &goal.changes {
+            let name = change.path.strip_prefix(root).unwrap_or(&change.path).to_string_lossy().into_owned();
+            files.remove(&name);
+            files.extend(change.after.clone().map(|blob| (name, blob)));
+        }
+        let then = Source::from_files(now.origin.clone(), files).and_then(|then| Ok((Lock::of(&then)?, then)));
+        let Some((lock, then)) = then.ok().filter(|(_, then)| stays_wired && then.files.contains_key(LOCK)) else {
+            return Ok(goal);
+        };
+        let Some(registry) = lock.registry(&then.registry) else { return Ok(goal) };
+        let kept = |edit| {
+            format!("{edit}; that edit is your own and stays, and a project runs its checkout: undo it with Git")
+        };
+        goal.notes.extend(lock.differences(&then).into_iter().map(kept));
+        goal.in_checkout = Some(diff::releases(Some(&Release::seal(&now, None)?), &Release::seal(&then, None)?));
+        // Git's hooks are not committed, so only the history knows of them.
+        goal.seats.retain(|(target, _)| *target == Target::Git);
+        let committed = registry.providers.iter().flatten().filter(|target| **target != Target::Git);
+        goal.seats.extend(committed.map(|target| (*target, root.clone())));
+        Ok(Goal { release: Release::seal(&Source { registry, ..then }, None)?, ..goal })
+    }
+}
