@@ -386,3 +386,24 @@ fn portability_is_checked_against_the_declarations() {
         .collect();
     assert_eq!(ids, [&AGENTS[..], &["open-agents", "git"]].concat());
 }
+
+#[test]
+fn the_strictest_reply_counts_wherever_it_stands() {
+    let home = Home::new();
+    home.hooks(json!([pre("replies", "cat ~/reply")])).install("claude");
+    let block = r#"{"decision":"block","reason":"Stop."}"#;
+    let answer = |output: String| home.write("reply", output).bash("ls");
+    answer(format!("{{\"systemMessage\":\"checking\"}}\n{block}\n")).denied("Stop.");
+    answer(format!("{block}\n{{\"decision\":\"approve\"}}\ndone\n")).denied("Stop.");
+    answer(format!("checking... {block}\n")).denied("Stop.");
+    answer("checking\n{\"decision\":\"block\",\"reason\":\"a \"quote\"\"}\n".into()).denied("not valid JSON");
+    answer(format!("tests/a.py: {block}, passed\n{{not json}}\n")).passed();
+}
+
+#[test]
+fn a_password_in_a_reason_stays_out_of_the_log() {
+    let home = Home::new();
+    home.hooks(json!([pre("login", "echo 'Bearer abc failed, password: hunter' >&2; exit 2")])).install("claude");
+    home.bash("ls").denied("hunter");
+    assert_eq!(home.tama("log --json").ok().json()[0]["reason"], "Bearer […] failed, password: […]");
+}

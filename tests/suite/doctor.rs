@@ -205,3 +205,27 @@ fn a_live_run_that_proves_nothing_is_no_pass() {
     assert_eq!(home.json("kept/claude/result.json")["state"], "interrupted");
     eventually("the end of what the agent started", is_gone);
 }
+
+#[test]
+fn entries_without_an_installation() {
+    let home = Home::new();
+    home.tama("doctor").ok().says("Nothing is installed");
+    home.install("claude");
+    home.sh("rm -r ~/.tama").ok();
+    home.tama("doctor").fails().says("tama's entries are here, but nothing is installed");
+    home.tama("hooks disable").ok().says("run `tama doctor`");
+}
+
+#[test]
+fn a_runner_finds_its_own_programs_and_a_hook_may_run_nowhere() {
+    let home = Home::new();
+    home.script("bin/npx", "#!/bin/sh\n").hooks(json!([script("format", &["after_save"], "npx some-formatter .")]));
+    home.tama("create hook spaces --event pre_commit -y").ok().says("(no provider runs it yet)");
+    home.install("claude");
+    home.tama("doctor").env("PATH", home.path_with_tama()).ok().says("hook spaces runs on none of the wired providers");
+    let git_cell =
+        || home.tama("hooks coverage").ok().stdout.lines().nth(2).unwrap().rsplit(' ').next().unwrap().to_owned();
+    assert_eq!(git_cell(), "no");
+    home.install("git");
+    assert_eq!(git_cell(), "yes");
+}

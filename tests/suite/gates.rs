@@ -226,3 +226,31 @@ fn work_grows_in_proportion_to_the_line() {
         assert!(small > 1000 && large < 5 * small, "{}: {small}, then {large}", shape(1));
     }
 }
+
+#[test]
+fn a_line_that_would_be_slow_to_judge_is_refused() {
+    let home = guarded();
+    assert_eq!(judge(&home, &format!("cd {}; cat {}", "a/".repeat(10_000), "b ".repeat(10_000))), "unreadable");
+    assert_eq!(judge(&home, &format!("git add {}", "-v x ".repeat(20_000))), "unreadable");
+    assert_eq!(
+        call(&home, "Bash", json!({ "command": "touch ~/.claude/settings.json;".repeat(100) })),
+        "remove-wiring"
+    );
+    assert_eq!(judge(&home, &format!("cat {}", "a/".repeat(40_000))), "pass");
+    home.link("project/loop", "missing/../loop");
+    assert_eq!(call(&home, "Read", json!({ "file_path": "loop" })), "pass");
+}
+
+#[test]
+fn a_servers_name_says_nothing_of_its_tool_and_another_home_is_the_same_project() {
+    let home = guarded();
+    for (tool, rule) in
+        [("editor__read_file", "env-file"), ("worktree__readFile", "env-file"), ("fs__get_file_info", "pass")]
+    {
+        assert_eq!(call(&home, &format!("mcp__{tool}"), json!({ "path": ".env" })), rule, "{tool}");
+    }
+    let uninstall = || call(&home, "Bash", json!({ "command": "tama --home /tmp/other hooks uninstall -y" }));
+    assert_eq!(uninstall(), "pass");
+    home.project_hooks(&["claude"], json!([]));
+    assert_eq!(uninstall(), "disable-tama");
+}

@@ -124,3 +124,30 @@ fn a_projects_hooks_go_in_its_repository_and_follow_the_checkout() {
     home.sh("git config core.hooksPath .husky").ok();
     home.refuses("hooks install-release -y", &[".husky/pre-commit", "another tool"]);
 }
+
+#[test]
+fn a_line_added_by_hand_counts_only_where_git_would_run_it() {
+    let home = Home::new();
+    repository(&home);
+    home.project_hooks(
+        &["git"],
+        json!([{ "id": "keys", "events": ["pre_commit"], "paths": ["*.pem"], "deny": "No keys." }]),
+    );
+    let hook = "project/.git/hooks/pre-commit";
+    let said = home.script(hook, "#!/bin/sh\n").tama("hooks install-release -y").fails().stderr;
+    let line = said.lines().last().unwrap().trim();
+    home.script(hook, &format!("#!/bin/sh\n# {line}\n")).refuses("hooks install-release -y", &["add this line"]);
+    home.script(hook, &format!("#!/bin/sh\n{line}\n"))
+        .chmod(hook, 0o644)
+        .refuses("hooks install-release -y", &["not executable"]);
+    home.chmod(hook, 0o755).tama("hooks install-release -y").ok();
+
+    home.sh("touch a.pem && git add -A && git commit -qm key").ok().says("not running");
+    home.sh("git rm -q a.pem && git commit -qm removed").env("PATH", home.path_with_tama()).ok();
+    home.sh("touch b.pem && git add -A && git commit -qm key")
+        .env("PATH", home.path_with_tama())
+        .fails()
+        .says("No keys.");
+    home.sh("git config core.hooksPath .husky/_").ok();
+    home.refuses("hooks install-release -y", &[".husky/pre-commit"]);
+}

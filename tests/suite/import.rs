@@ -103,3 +103,39 @@ fn a_projects_hooks_are_imported_into_its_own_source() {
     home.fire_in(&home.project, ".codex/hooks.json", "PreToolUse", &bash("ls")).done().denied("Guarded.");
     assert!(!home.has(CLAUDE));
 }
+
+#[test]
+fn an_entry_comes_back_although_its_hook_was_renamed() {
+    let home = Home::new();
+    let original = hand_written(&home);
+    home.tama("import -y").ok();
+    assert_eq!(snapshot(&home.path)[".config/tama"].0 & 0o777, 0o700);
+    home.write(REGISTRY, home.read(REGISTRY).replace(r#""id": "no-sudo""#, r#""id": "renamed""#));
+    home.install("claude").says("+ renamed");
+    home.tama("hooks uninstall -y").ok();
+    assert_eq!(home.read(CLAUDE), original);
+}
+
+#[test]
+fn a_hand_written_twin_of_a_fragment_outlasts_tama() {
+    let home = Home::new();
+    let original = json!({ "hooks": { "Stop": [group("notify")] } }).to_string();
+    home.write(CLAUDE, &original).write("twin/settings.json", &original);
+    for undo in ["hooks rollback -y", "hooks uninstall -y"] {
+        home.tama("add hook ../twin -a claude --hook-file settings.json -y").ok();
+        assert_eq!(home.commands_in(CLAUDE, "Stop"), ["notify"]);
+        home.tama("hooks plan --check").ok();
+        home.tama(undo).ok();
+        assert_eq!(home.read(CLAUDE), original);
+    }
+}
+
+#[test]
+fn a_command_keeps_the_shell_that_its_agent_gave_it() {
+    let home = Home::new();
+    let guard = group("[[ $(cat) == *'forbidden'* ]] && exit 2; exit 0");
+    home.write(config_of("codex"), json!({ "hooks": { "PreToolUse": [guard] } }).to_string());
+    home.tama("import --from codex -a claude -y").ok();
+    home.bash("echo forbidden").denied("[tama:");
+    home.bash("echo fine").passed();
+}

@@ -302,3 +302,40 @@ fn the_frozen_state_of_version_1_opens_whole() {
     );
     assert_eq!(home.read(config_of("kimi")), "hooks = []\n");
 }
+
+#[test]
+fn an_agent_that_was_left_out_or_uninstalled_stays_out() {
+    let home = Home::new();
+    home.write(".codex/config.toml", "").install("claude");
+    home.tama("add hook block-unprompted-topics -y").ok();
+    assert!(!home.has(config_of("codex")));
+    home.tama("hooks install-release -y").ok();
+    assert!(home.has(config_of("codex")));
+    home.tama("hooks uninstall -a codex -y").ok();
+    home.tama("hooks plan --check").ok();
+    home.install("codex");
+    assert!(home.has(config_of("codex")));
+}
+
+#[test]
+fn a_hook_that_writes_into_its_folder_does_not_block_a_rollback() {
+    let home = Home::new();
+    home.hooks(json!([script("a", &["pre_tool_use"], "date >>{{hook_dir}}/log")]));
+    home.write(".config/tama/shared-hooks/a/file", "").install("claude");
+    home.bash("ls").passed();
+    home.tama("add hook protect-secrets -y").ok();
+    home.tama("hooks rollback -y").ok().says("added after sealing");
+    home.tama("hooks status --check").ok();
+}
+
+#[test]
+fn a_purge_removes_only_what_is_tamas() {
+    let home = Home::new();
+    home.write(".tama/releases/v1.zip", "").write(".tama/state/notes", "");
+    let before = snapshot(&home.path);
+    home.install("claude");
+    home.bash("ls").passed();
+    home.tama("hooks disable").ok();
+    home.tama("hooks uninstall --purge -y").ok().lacks("undo:");
+    assert_eq!(differences(&before, &snapshot(&home.path)), [] as [&String; 0]);
+}

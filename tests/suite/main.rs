@@ -4,6 +4,7 @@
 mod support;
 
 mod captures;
+mod checkout;
 mod dispatch;
 mod doctor;
 mod editing;

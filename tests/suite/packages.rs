@@ -276,3 +276,56 @@ fn shell_characters_and_terminal_escapes_stay_text() {
     home.fire("claude", "Stop", &json!({})).done().passed();
     assert!(!home.has("project/ran"));
 }
+
+#[test]
+fn a_package_cannot_take_the_token_that_it_was_cloned_with() {
+    let home = Home::new();
+    let url = project_and_upstream(&home);
+    home.write("upstream/greedy/tuff.toml", manifest("greedy", "['.git/config']", "event = 'stop'\ncommand = 'true'"));
+    home.link("upstream/lint/token", "../.git/config")
+        .write("upstream/fragment.json", json!({ "hooks": { "Stop": [group("a")] } }).to_string());
+    home.sh("cd ~/upstream && git add -A && git commit -qm two").ok();
+    home.refuses(&format!("add hook {url} greedy -y"), &["upstream/greedy/tuff.toml", "leads out"]);
+    for source in [url.as_str(), "../upstream"] {
+        home.refuses(&format!("add hook {source} -a claude --hook-file fragment.json -y"), &["token"]);
+    }
+}
+
+#[test]
+fn files_that_are_not_the_hooks_own_are_never_deleted() {
+    let home = Home::new();
+    let url = project_and_upstream(&home);
+    home.write("project/shared-hooks/lint/notes", "mine")
+        .refuses(&format!("add hook {url} lint -y"), &["already holds files"]);
+    home.tama("create hook a.tama-b -y").ok();
+    home.link("project/shared-hooks/a.tama-b/notes", "../lint/notes").refuses("remove a.tama-b -y", &["symbolic link"]);
+
+    home.sh("cd shared-hooks/a.tama-b && rm notes && chmod 700 run.sh").ok();
+    let before = home.snapshot();
+    home.tama("remove a.tama-b -y").ok();
+    home.tama("hooks rollback -y").ok();
+    assert_eq!(differences(&before, &home.snapshot()), [] as [&String; 0]);
+}
+
+#[test]
+fn a_merge_keeps_the_local_line_ends() {
+    let home = Home::new();
+    let url = project_and_upstream(&home);
+    home.tama(&format!("add hook {url} lint -y")).ok();
+    let mine = CHECK.replace("# first", "# mine").replace('\n', "\r\n");
+    publish(home.write(SCRIPT, &mine), &CHECK.replace("one", "two"));
+    home.tama("update -y").ok();
+    assert_eq!(home.read(SCRIPT), mine.replace("one", "two"));
+}
+
+#[test]
+fn an_upstream_that_is_gone_does_not_hide_the_others() {
+    let home = Home::new();
+    project_and_upstream(&home);
+    home.write("gone/tuff.toml", manifest("gone", "[]", "event = 'stop'\ncommand = 'true'"));
+    home.tama("add hook ../gone ../upstream/lint -y").ok();
+    publish(&home, "true\n");
+    home.sh("rm -r ~/gone").ok();
+    home.tama("outdated").fails().says("gone: there is no such folder").says("lint  -       changed");
+    home.tama("add hook protect-secret").fails().says("did you mean `protect-secrets`?");
+}

@@ -25,6 +25,10 @@ fn each_mistake_is_named_with_its_file_field_and_cause() {
         (json!([with_key(json!({ "commands": ["a && b"] }))]), "one program"),
         (json!([with_key(json!({ "working_directory": "../x" }))]), "inside the project"),
         (json!([with_key(json!({ "dir": "/etc" }))]), "inside the source"),
+        (json!([with_key(json!({ "paths": ["*.{pem,key"] }))]), "is not a valid glob"),
+        (json!([with_key(json!({ "tools": ["Bash", "run_shell_command"] }))]), "did you mean `Bash`?"),
+        (json!([with_key(json!({ "tools": ["Bash", "Wirte"] }))]), "did you mean `Write`?"),
+        (json!([script("a", &["stop"], "sh {{hookdir}}/a")]), "is written `{{hook_dir}}`"),
         (json!([rule("a"), rule("A")]), "hooks[1].id: duplicate id"),
         (json!([{ "id": "a", "builtin": "protect-secret" }]), "did you mean `protect-secrets`?"),
         (
