@@ -70,7 +70,15 @@ pub fn plan(context: &Context, what: &What, save: Option<&Path>, check: bool) ->
 }
 
 pub fn install(context: &Context, what: &What, saved: Option<&Path>) -> Passed {
-    let saved = saved.map(SavedPlan::read).transpose()?;
+    let mut saved = saved.map(SavedPlan::read).transpose()?;
+    if let Some((SavedPlan { recipe, .. }, signers)) = saved.as_mut().zip(what.allowed_signers.as_ref()) {
+        if recipe.release_path.is_none() {
+            return Err(Error::new(
+                "the saved plan installs a source, which has no signature for --allowed-signers to check",
+            ));
+        }
+        recipe.allowed_signers = Some(paths::resolve(&context.env.cwd, signers));
+    }
     let mut make = || {
         let Some(saved) = &saved else {
             return recipe(context, what).and_then(|(recipe, source)| cook(context, &recipe, source));

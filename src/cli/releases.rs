@@ -64,8 +64,11 @@ pub fn seal(context: &Context, out: Option<PathBuf>, as_archive: bool, key: Opti
         context.engine.write_release(&release, &staged, None)?;
         files::optional(fs_err::rename(&path, scratch.path().join("replaced")))?;
     }
+    if let Some(key) = key {
+        archive::sign(&staged, key)?;
+        fs_err::rename(archive::signature_path(&staged), archive::signature_path(&path))?;
+    }
     fs_err::rename(&staged, &path)?;
-    key.map_or(Ok(()), |key| archive::sign(&path, key))?;
     let build = release.program.as_ref().map(|program| &program.build);
     if context.global.json {
         return Out::json(

@@ -36,7 +36,7 @@ pub fn apply(text: &str, mut splices: Vec<Splice>) -> Option<(String, Vec<Splice
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 pub(super) fn newline(text: &str) -> &'static str {
-    if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
+    if text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
 /// The white space at the start of the line on which `offset` stands.

@@ -1,12 +1,12 @@
 //! A project runs its checkout, which a clone, a pull or another branch changes unseen by its history. So what a plan
 //! there starts from, and what a rollback returns to, is read from the checkout and its lock file.
 
-use super::state::History;
+use super::state::{Found, History};
 use super::{Engine, Goal};
 use crate::base::Result;
 use crate::config::wiring;
 use crate::providers;
-use crate::registry::{Registry, Target};
+use crate::registry::Registry;
 use crate::release::lock::Lock;
 use crate::release::{LOCK, Release, Source, diff};
 
@@ -30,13 +30,17 @@ impl Engine<'_> {
         Ok(())
     }
 
-    /// Fits a goal that was made from the history to the checkout. One that cannot be read leaves the goal as it is,
-    /// so that a rollback can mend it. `stays_wired` is whether the goal's state has wiring.
-    pub(super) fn fit_to_checkout(&self, history: &History, mut goal: Goal, stays_wired: bool) -> Result<Goal> {
+    /// Fits a goal that was made from the history to the checkout, and to the wiring that a rollback returns to.
+    /// A checkout that cannot be read leaves the goal's hooks as they are, so that a rollback can mend it.
+    pub(super) fn fit_to_checkout(&self, history: &History, mut goal: Goal, wired: Option<Found>) -> Result<Goal> {
         let Some(root) = &history.project else { return Ok(goal) };
-        let Ok((lock, now)) = Source::load(self.env, root).and_then(|now| Ok((Lock::of(&now)?, now))) else {
-            return Ok(goal);
-        };
+        let Found { providers, wiring } = wired.unwrap_or_default();
+        goal.seats = providers.iter().map(|target| (*target, root.clone())).collect();
+        if providers.is_empty() {
+            goal.release = Release::empty(history.scope(), None)?;
+        }
+        let with_lock = |source: Result<Source>| source.and_then(|source| Ok((Lock::of(&source)?, source)));
+        let Ok((lock, now)) = with_lock(Source::load(self.env, root)) else { return Ok(goal) };
         self.start_from(history, &now, &lock, &mut goal)?;
         let mut files = now.files.clone();
         for change in &goal.changes {
@@ -44,20 +48,16 @@ impl Engine<'_> {
             files.remove(&name);
             files.extend(change.after.clone().map(|blob| (name, blob)));
         }
-        let then = Source::from_files(now.origin.clone(), files).and_then(|then| Ok((Lock::of(&then)?, then)));
-        let Some((lock, then)) = then.ok().filter(|(_, then)| stays_wired && then.files.contains_key(LOCK)) else {
-            return Ok(goal);
-        };
-        let Some(registry) = lock.registry(&then.registry) else { return Ok(goal) };
+        let then = Source::from_files(now.origin.clone(), files).and_then(|then| then.with_adopted(self.env, root));
+        let Some((lock, then)) = with_lock(then).ok().filter(|_| !providers.is_empty()) else { return Ok(goal) };
+        let locked = lock.registry(&then.registry).filter(|_| then.files.contains_key(LOCK));
+        let edits = locked.as_ref().map(|_| lock.differences(&then)).unwrap_or_default();
         let kept = |edit| {
             format!("{edit}; that edit is your own and stays, and a project runs its checkout: undo it with Git")
         };
-        goal.notes.extend(lock.differences(&then).into_iter().map(kept));
+        goal.notes.extend(edits.into_iter().map(kept));
         goal.in_checkout = Some(diff::releases(Some(&Release::seal(&now, None)?), &Release::seal(&then, None)?));
-        // Git's hooks are not committed, so only the history knows of them.
-        goal.seats.retain(|(target, _)| *target == Target::Git);
-        let committed = registry.providers.iter().flatten().filter(|target| **target != Target::Git);
-        goal.seats.extend(committed.map(|target| (*target, root.clone())));
+        let registry = Registry { wiring: Some(wiring), ..locked.unwrap_or(then.registry) };
         Ok(Goal { release: Release::seal(&Source { registry, ..then }, None)?, ..goal })
     }
 }

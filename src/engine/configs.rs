@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use super::imports::give_back;
 use super::journal::Revert;
 use super::plan::Planner;
 use super::report::ConfigDiff;
@@ -11,11 +12,10 @@ use super::state::{Import, Owned, Seat};
 use crate::base::{Digest, Error, Result, files, limits};
 use crate::config::grammar::{PROVIDER_VAR, Wired};
 use crate::config::placement::{self, Candidate};
-use crate::config::wiring::{self, Via};
-use crate::config::{self, Document, Entry, Scaffold};
+use crate::config::{Document, Entry, Scaffold, wiring};
 use crate::providers::Provider;
 use crate::providers::files::File;
-use crate::registry::{self, Scope, Target};
+use crate::registry::{Scope, Target, Wiring};
 use crate::release::diff;
 
 /// An entry is tama's if its whole command is the provider's wiring in this scope, or if it is one of those known.
@@ -117,34 +117,6 @@ impl Planner<'_> {
             .collect())
     }
 
-    /// The user's own entries that equal a wanted fragment's, each after its hook's id. They count as imported, so that
-    /// they stay when tama goes.
-    fn handwritten_twins<'e>(
-        &self,
-        provider: &'static Provider,
-        file: &File,
-        text: &str,
-        wanted: &[Entry],
-        explained: impl Iterator<Item = &'e Entry>,
-    ) -> Result<Vec<(String, Entry)>> {
-        let is_anyones = |entry: &Entry| {
-            !entry.command().is_some_and(|command| command.contains(PROVIDER_VAR) || command.contains(registry::DIR))
-        };
-        if !wanted.iter().any(is_anyones) {
-            return Ok(Vec::new());
-        }
-        let (document, registry) = (Document::parse(provider, file.bare, text)?, &self.goal.release.registry);
-        let explained = Ownership::new(provider.target, registry.scope, explained);
-        let present = Ownership::new(provider.target, registry.scope, document.entries());
-        let twin = |mapping: wiring::Mapping| match mapping.via {
-            Via::Fragment(entry) if is_anyones(&entry) && present.owns(&entry) && !explained.owns(&entry) => {
-                Some((mapping.hook_id.to_owned(), entry))
-            }
-            _ => None,
-        };
-        Ok(wiring::mappings(provider, registry, self.engine.route(registry))?.into_iter().filter_map(twin).collect())
-    }
-
     fn plan_file(
         &mut self,
         provider: &'static Provider,
@@ -163,8 +135,15 @@ impl Planner<'_> {
             .flat_map(|latest| &latest.imports)
             .filter(|import| is_here(import) && import.held)
             .collect();
-        let locked: Vec<_> =
-            self.goal.locked.iter().filter(|(target, _)| *target == provider.target).map(|(_, entry)| entry).collect();
+        let returned = self
+            .history
+            .latest
+            .iter()
+            .flat_map(|latest| &latest.imports)
+            .filter(|import| is_here(import) && !import.held);
+        let is_users = |entry: &Entry| returned.clone().flat_map(|import| &import.entries).any(|(_, own)| own == entry);
+        let locked = self.goal.locked.iter().filter(|(target, entry)| *target == provider.target && !is_users(entry));
+        let locked: Vec<_> = locked.map(|(_, entry)| entry.clone()).collect();
         // A file that tama has no part in is not its business, even if it is broken.
         let mentions_tama = || {
             files::read(path, limits::DOCUMENT_BYTES).is_ok_and(|bytes| {
@@ -183,24 +162,20 @@ impl Planner<'_> {
         let original = self.text_of(path)?;
         let mut text = original.clone();
         let mut moved = Vec::new();
-        let known = recorded.as_ref().map_or(&[][..], |owned| &owned.entries);
-        let taken = self.imports.iter().filter(|import| is_here(import)).flat_map(|import| &import.entries);
-        let explained = known.iter().chain(locked.iter().copied()).chain(taken.map(|(_, entry)| entry));
-        let twins =
-            self.handwritten_twins(provider, file, original.as_deref().unwrap_or_default(), &wanted, explained)?;
-        if !twins.is_empty() {
-            let (batch, path) = (self.history.next_number(), relative.clone());
-            self.imports.push(Import {
-                batch,
-                provider: provider.target,
-                path,
-                entries: twins,
-                held: false,
-                exact: None,
-            });
+        // A project's record may be of another branch. Its lock file is of this one.
+        let known = match &recorded {
+            _ if self.goal.in_checkout.is_some() => &locked,
+            Some(owned) => &owned.entries,
+            None => &[][..],
+        };
+        if is_seat {
+            self.revise_twins(provider, file, &relative, original.as_deref().unwrap_or_default(), &wanted, known)?;
         }
+        let registry = &self.goal.release.registry;
         for import in self.imports.iter_mut().filter(|import| is_here(import)) {
-            if is_seat && !held.iter().any(|old| old.batch == import.batch) {
+            if is_seat && !held.iter().any(|old| old.is(import)) {
+                // An entry is taken only for a hook that will stand for it.
+                import.entries.retain(|(id, _)| registry.hook(id).is_some());
                 let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
                 let edited = Document::parse(provider, file.bare, text.as_deref().unwrap_or_default())?.edit(
                     &|entry| entries.contains(entry),
@@ -219,10 +194,13 @@ impl Planner<'_> {
         if !wanted.is_empty() {
             document.check_loadable()?;
         }
-        let ownership = Ownership::new(provider.target, scope, known.iter().chain(&wanted).chain(locked))
-            .noting_edits(known, &document);
+        let ownership =
+            Ownership::new(provider.target, scope, known.iter().chain(&wanted)).noting_edits(known, &document);
         let mut old: Vec<_> = document.entries().filter(|entry| ownership.owns(entry)).cloned().collect();
-        self.inherits |= scope == Scope::Project && self.history.latest.is_none() && !old.is_empty();
+        self.found.providers.extend(old.first().map(|_| provider.target));
+        if old.iter().filter_map(|entry| Wired::parse(entry.command()?)).any(|wired| wired.only.is_some()) {
+            self.found.wiring = Wiring::PerHook;
+        }
         let scaffold = match &recorded {
             _ if text.is_none() => Scaffold { created: true, ..Scaffold::default() },
             Some(owned) if !old.is_empty() => owned.scaffold.clone(),
@@ -236,11 +214,7 @@ impl Planner<'_> {
         text = edited.text;
 
         let mut new = wanted.clone();
-        for import in held
-            .into_iter()
-            .rev()
-            .filter(|old| !self.imports.iter().any(|kept| is_here(kept) && kept.batch == old.batch && kept.held))
-        {
+        for import in held.into_iter().rev().filter(|old| !self.imports.iter().any(|kept| kept.is(old) && kept.held)) {
             text = Some(give_back(provider, file, text.as_deref().unwrap_or_default(), import)?);
             new.extend(import.entries.iter().map(|(_, entry)| entry.clone()));
         }
@@ -287,17 +261,4 @@ impl Planner<'_> {
         }
         Ok((!wanted.is_empty()).then(|| Owned { path: relative, entries: wanted, scaffold: edited.scaffold }))
     }
-}
-
-/// Puts imported entries back: to the byte if the file is as the import left it, and otherwise at the end.
-fn give_back(provider: &'static Provider, file: &File, text: &str, import: &Import) -> Result<String> {
-    let exact = import.exact.as_ref().filter(|(digest, _)| *digest == Digest::of(text));
-    if let Some((restored, _)) = exact.and_then(|(_, splices)| config::apply(text, splices.clone())) {
-        return Ok(restored);
-    }
-    let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
-    Ok(Document::parse(provider, file.bare, text)?
-        .edit(&|entry| entries.contains(entry), &entries, Scaffold::default())?
-        .text
-        .unwrap_or_default())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Engine;
 pub use super::state::SourceChange;
-use super::state::{Generation, History, Import, Lineage};
+use super::state::{Found, Generation, History, Import, Lineage};
 use crate::base::{Error, Result};
 use crate::config::Entry;
 use crate::providers;
@@ -78,8 +78,10 @@ impl Engine<'_> {
             }
             None => targets.extend(installed.iter().flat_map(|generation| generation.providers())),
         }
-        if registry.providers.is_none() && chosen.is_empty() && !(choice.keeps_agents && installed.is_some()) {
-            let is_declined = |target| installed.is_some_and(|generation| generation.declined.contains(target));
+        let is_declined = |target: &Target| installed.is_some_and(|generation| generation.declined.contains(target));
+        if choice.keeps_agents && installed.is_some() {
+            targets.retain(|target| chosen.contains(target) || !is_declined(target));
+        } else if registry.providers.is_none() && chosen.is_empty() {
             let found: Vec<_> = providers::agents()
                 .filter(|agent| {
                     !targets.contains(&agent.target) && !is_declined(&agent.target) && agent.is_present(self.env)
@@ -163,7 +165,7 @@ impl Engine<'_> {
                 goal.declined.extend(only);
                 Ok(goal)
             }
-            None => self.fit_to_checkout(history, Goal { only: only.to_vec(), ..self.nothing(history)? }, false),
+            None => self.fit_to_checkout(history, Goal { only: only.to_vec(), ..self.nothing(history)? }, None),
         }
     }
 
@@ -188,13 +190,17 @@ impl Engine<'_> {
             .edits_towards(lineage)?
             .into_iter()
             .map(|change| SourceChange { path: self.env.home.join(change.path), ..change });
-        let action =
-            if lineage.state == 0 { "rollback to nothing".into() } else { format!("rollback to {}", lineage.state) };
-        let stays_wired = !goal.seats.is_empty() || (lineage.state == 0 && latest.inherited);
-        self.fit_to_checkout(
-            history,
-            Goal { action, lineage: Some(lineage), changes: changes.collect(), ..goal },
-            stays_wired,
-        )
+        let found = history.found_after(lineage.state);
+        let action = match lineage.state {
+            0 if found.as_ref().is_none_or(|found| found.providers.is_empty()) => "rollback to nothing".into(),
+            0 => "rollback to the checkout as it was found".into(),
+            state => format!("rollback to {state}"),
+        };
+        let goal = Goal { action, lineage: Some(lineage), changes: changes.collect(), ..goal };
+        let found = found.unwrap_or_else(|| Found {
+            providers: goal.seats.iter().map(|(target, _)| *target).collect(),
+            wiring: goal.release.registry.wiring.unwrap_or_default(),
+        });
+        self.fit_to_checkout(history, goal, Some(found))
     }
 }

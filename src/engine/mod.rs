@@ -7,6 +7,7 @@ pub mod disk;
 mod gc;
 mod git;
 mod goal;
+mod imports;
 pub mod inspect;
 pub mod journal;
 mod lock;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::journal::{Change, Step};
 use super::report::Report;
-use super::state::{Edits, Generation, History, Import, Lineage, Seat, SourceChange};
+use super::state::{Edits, Found, Generation, History, Import, Lineage, Seat, SourceChange};
 use super::workspace::{Content, Slot, Workspace, missing_dirs};
 use super::{Engine, Goal};
 use crate::base::{Digest, Error, Result, files, limits, paths, sys};
@@ -38,8 +38,8 @@ pub(super) struct Planner<'a> {
     pub workspace: Workspace,
     pub report: Report,
     pub imports: Vec<Import>,
-    /// A project's files hold wiring that no record explains.
-    pub inherits: bool,
+    /// The wiring that the files hold now.
+    pub found: Found,
     /// The goal's edits to the source, as they are recorded.
     edits: Vec<SourceChange>,
     /// Steps that are not changes to a file's contents.
@@ -83,7 +83,16 @@ impl Engine<'_> {
             workspace: Workspace::default(),
             report,
             imports: goal.imports.clone(),
-            inherits: false,
+            // Git's hooks are not committed, so the history knows best of them.
+            found: Found {
+                providers: history
+                    .latest
+                    .iter()
+                    .flat_map(Generation::providers)
+                    .filter(|target| *target == Target::Git)
+                    .collect(),
+                ..Found::default()
+            },
             edits: Vec::new(),
             steps: Vec::new(),
         };
@@ -134,19 +143,14 @@ impl Planner<'_> {
 
     /// What changes in a project that is wired already. In one that is not, every hook is news.
     fn in_checkout(&self) -> Option<&diff::Differences> {
-        self.goal.in_checkout.as_ref().filter(|_| self.inherits || self.history.installed().is_some())
+        self.goal.in_checkout.as_ref().filter(|_| !self.found.providers.is_empty())
     }
 
     /// Opens a config or a file of the source. A cloned repository's links must not steer a write out of it.
     pub fn open(&mut self, path: &Path, mode: u32, limit: usize) -> Result<&mut Slot> {
-        if let Some(root) = &self.history.project {
-            let real = self.workspace.real(path)?;
-            if !real.starts_with(root) || real.starts_with(root.join(".git")) {
-                let cause = format!("a symbolic link leads out of the project, to {}", real.display());
-                return Err(Error::new(cause).path(path).hint("put the file itself there"));
-            }
-        }
-        self.workspace.open(path, mode, limit)
+        let slot = self.workspace.open(path, mode, limit)?;
+        slot.within.clone_from(&self.history.project);
+        Ok(slot)
     }
 
     /// The release, and the links to it. `checked` is the state of the installed release, if it is the goal's.
@@ -294,7 +298,7 @@ impl Planner<'_> {
             seats,
             requested: goal.requested.clone(),
             declined: goal.declined.clone(),
-            inherited: latest.map_or(self.inherits, |latest| latest.inherited),
+            found: self.history.project.as_ref().map(|_| self.found.clone()),
             dirs: Vec::new(),
             imports: std::mem::take(&mut self.imports),
         };
@@ -361,6 +365,12 @@ impl Planner<'_> {
             ));
         }
         for (path, json) in records {
+            if json.len() > limits::SOURCE_BYTES {
+                return Err(Error::new(format!(
+                    "the record of this change would be {}",
+                    files::too_large(limits::SOURCE_BYTES)
+                )));
+            }
             let before = super::transaction::digest_of(&path)?;
             prepared.steps.push(Step {
                 path: path.clone(),

@@ -2,6 +2,7 @@
 //!
 //! Paths are stored relative to the home where they are inside it. No value from outside a hook entry is stored.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use crate::base::{Digest, Error, Result, files};
 use crate::config::{Entry, Scaffold, Splice};
-use crate::registry::{Scope, Target};
+use crate::registry::{Scope, Target, Wiring};
 use crate::release::{Blob, Origin};
 
 /// One applied plan.
@@ -35,12 +36,18 @@ pub struct Generation {
     /// Agents that were uninstalled by name, which an install leaves alone although it finds them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub declined: Vec<Target>,
-    /// The project was wired before its first generation, as a clone is.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub inherited: bool,
+    /// How a project was wired just before, which need not be as the previous generation left it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found: Option<Found>,
     /// Directories that tama made.
     pub dirs: Vec<PathBuf>,
     pub imports: Vec<Import>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Found {
+    pub providers: BTreeSet<Target>,
+    pub wiring: Wiring,
 }
 
 /// A generation's place in the tree that rollback walks. 0 is the state before the first install.
@@ -80,10 +87,21 @@ pub struct Import {
     pub path: PathBuf,
     /// Each entry, after the id of the hook that stands for it.
     pub entries: Vec<(String, Entry)>,
+    /// The user did not import it: it equals an entry of a fragment, and goes back as soon as that is gone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub twin: bool,
     /// They are out of the file.
     pub held: bool,
     /// The file's digest without them, and the splices that put them back exactly.
     pub exact: Option<(Digest, Vec<Splice>)>,
+}
+
+impl Import {
+    /// Whether both are records of the same taking.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        (self.batch, self.provider, &self.path, self.twin) == (other.batch, other.provider, &other.path, other.twin)
+            && (!self.twin || self.entries == other.entries)
+    }
 }
 
 /// `edits/<n>.json`: what a generation did to its source.
@@ -159,6 +177,15 @@ impl History {
             None => Err(Error::new(format!("there is no generation {number}"))
                 .hint("`tama hooks history` lists those that are kept")),
         }
+    }
+
+    /// The wiring that was found on leaving `state`, if the latest state descends from it.
+    pub(super) fn found_after(&self, state: u64) -> Option<Found> {
+        let mut lineage = self.latest.as_ref()?.lineage;
+        while lineage.parent > state {
+            lineage = self.get(lineage.parent).ok()?.lineage;
+        }
+        self.get(lineage.state).ok().filter(|_| lineage.parent == state)?.found
     }
 
     /// What a rollback to `generation` has to edit: back to where the two lines of descent meet, then forward.

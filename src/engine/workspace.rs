@@ -24,6 +24,8 @@ pub(super) struct Slot {
     pub mode: u32,
     /// Gives or takes the executable bits of an existing file.
     pub executable: Option<bool>,
+    /// The project that a write must not leave.
+    pub within: Option<PathBuf>,
     pub reverts: Vec<Revert>,
     /// What to do by hand if tama cannot write the file.
     pub by_hand: Option<String>,
@@ -52,6 +54,10 @@ impl Slot {
     }
 
     fn obstacle(&self, real: &Path) -> Option<Error> {
+        if self.within.as_ref().is_some_and(|root| !real.starts_with(root) || real.starts_with(root.join(".git"))) {
+            let cause = format!("a symbolic link leads out of the project, to {}", real.display());
+            return Some(Error::new(cause).path(&self.name).hint("put the file itself there"));
+        }
         let dir = real.ancestors().skip(1).find(|dir| dir.exists())?;
         let metadata = self.before.as_ref().map(|(_, metadata)| metadata);
         let through = if real == self.name { String::new() } else { format!(" (it leads to {})", real.display()) };
@@ -114,6 +120,7 @@ impl Workspace {
                     after,
                     mode,
                     executable: None,
+                    within: None,
                     reverts: Vec::new(),
                     by_hand: None,
                 },

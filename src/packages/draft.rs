@@ -132,6 +132,8 @@ impl<'a> Draft<'a> {
         let is_wired =
             |target| target == Target::Git || engine.inspect_unseated(history, target).owned().next().is_some();
         goal.seats.retain(|(target, _)| !gone.contains(target) && is_wired(*target));
+        goal.declined.extend(gone.iter().filter(|target| **target == Target::Git).take(1));
+        goal.declined.dedup();
         Ok(Some(goal))
     }
 
@@ -184,7 +186,7 @@ impl<'a> Draft<'a> {
         let mut goal =
             Goal { action: action.into(), changes, ..engine.install(history, release, source.origin, choice) };
         // An imported entry goes back when tama leaves its file, unless the user has removed its hook by name.
-        for import in &mut goal.imports {
+        for import in goal.imports.iter_mut().filter(|import| !import.twin) {
             let count = import.entries.len();
             import.entries.retain(|(id, _)| !self.removed.contains(id));
             import.exact.take_if(|_| import.entries.len() < count);

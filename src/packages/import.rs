@@ -194,8 +194,15 @@ impl Draft<'_> {
                 .map_or_else(|| self.insert_numbered(hook, stem(entry), imported), Ok)?;
             taken.entry(self.env.relative(&sighting.path)).or_default().push((id, entry.clone()));
         }
-        let import =
-            |(path, entries)| Import { batch, provider: provider.target, path, entries, held: false, exact: None };
+        let import = |(path, entries)| Import {
+            batch,
+            provider: provider.target,
+            path,
+            entries,
+            twin: false,
+            held: false,
+            exact: None,
+        };
         imported.imports.extend(taken.into_iter().map(import));
         Ok(())
     }

@@ -46,7 +46,14 @@ pub struct Registry {
 impl Registry {
     pub fn empty(scope: Scope) -> Self {
         let version = crate::base::files::FORMAT;
-        Self { schema: None, version, scope, providers: None, wiring: None, hooks: Vec::new() }
+        Self {
+            schema: None,
+            version,
+            scope,
+            providers: (!scope.is_user()).then(Vec::new),
+            wiring: None,
+            hooks: Vec::new(),
+        }
     }
 
     pub fn hook(&self, id: &str) -> Option<&Hook> {

@@ -101,12 +101,14 @@ fn verify(bytes: &Rc<Vec<u8>>, signature: &Path, signers: &Path) -> Result<Strin
             end => Ok(matches!(end, End::Exited(status) if status.success()).then_some(finished.stdout)),
         }
     };
-    let names = keygen(&["find-principals"])?
-        .ok_or_else(|| Error::new(format!("its signer is not in {}", signers.display())))?;
+    let names = keygen(&["find-principals"])?.ok_or_else(|| {
+        Error::new(format!("its signer is not in {}, or that key is not valid now", signers.display()))
+    })?;
     for name in names.lines() {
         if keygen(&["verify", "-n", NAMESPACE, "-I", name])?.is_some() {
             return Ok(name.to_owned());
         }
     }
-    Err(Error::new("its signature does not match: the archive was altered after it was signed"))
+    let hint = format!("if it was not, check that the signer's line allows the namespace `{NAMESPACE}`");
+    Err(Error::new("its signature does not match: the archive was altered after it was signed").hint(hint))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Blob, LOCK, Source, Tree};
-use crate::base::{Digest, Error, Result, files, text};
+use crate::base::{Digest, Error, Result, files, limits, text};
 use crate::registry::{Event, Hook, Registry, Target};
 use crate::{config, providers};
 
@@ -208,7 +208,15 @@ impl Lock {
     }
 
     pub fn to_blob(&self) -> Result<Blob> {
-        Ok(Blob::text(format!("{HEADER}{}", toml_edit::ser::to_string_pretty(self).map_err(Error::new)?)))
+        let text = format!("{HEADER}{}", toml_edit::ser::to_string_pretty(self).map_err(Error::new)?);
+        if text.len() > limits::PAYLOAD_BYTES {
+            let error = Error::new(format!(
+                "with each package's baseline it would be {}",
+                files::too_large(limits::PAYLOAD_BYTES)
+            ));
+            return Err(error.path(LOCK).hint("copy so large a hook into the source by hand"));
+        }
+        Ok(Blob::text(text))
     }
 }
 

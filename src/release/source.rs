@@ -74,13 +74,18 @@ impl Source {
         }
         let mut tree = Self::read_folder(env, root, registry::DIR)?;
         tree.extend(Blob::read(&root.join(LOCK), limits::PAYLOAD_BYTES)?.map(|lock| (LOCK.to_owned(), lock)));
-        let mut source = Self::from_files(Origin::Directory(root.to_owned()), tree)?;
-        for (index, hook) in source.registry.hooks.iter().enumerate().filter(|(_, hook)| hook.dir.is_some()) {
-            let adopted = Self::read_folder(env, root, &hook.folder())
-                .map_err(|error| error.field(format!("hooks[{index}].dir")));
-            source.files.extend(adopted?);
+        Self::from_files(Origin::Directory(root.to_owned()), tree)?.with_adopted(env, root)
+    }
+
+    /// Reads the folders of the hooks whose files were adopted in place, unless it has them.
+    pub fn with_adopted(mut self, env: &Env, root: &Path) -> Result<Self> {
+        for (index, hook) in self.registry.hooks.iter().enumerate().filter(|(_, hook)| hook.dir.is_some()) {
+            let adopted = Self::read_folder(env, root, &hook.folder());
+            for (path, blob) in adopted.map_err(|error| error.field(format!("hooks[{index}].dir")))? {
+                self.files.entry(path).or_insert(blob);
+            }
         }
-        Ok(source)
+        Ok(self)
     }
 
     /// The files of one folder, by their paths from the root. It may not lead out of the root through a link.

@@ -57,6 +57,9 @@ pub fn read() -> Result<Input, String> {
         Err(_) if bytes.trim_ascii().is_empty() => {
             Err("the payload must be a JSON object; standard input was empty".into())
         }
+        Err(error) if error.to_string().starts_with("recursion limit") => {
+            Err(format!("the payload's nesting reaches the limit of {}", limits::NESTING))
+        }
         Err(error) => Err(format!("the payload must be a JSON object; it is not valid JSON: {error}")),
     }
 }

@@ -110,3 +110,56 @@ fn disabling_a_projects_hook_leaves_the_users_and_other_projects() {
     home.tama("hooks enable a").ok();
     fire("project").denied("No a.");
 }
+
+#[test]
+fn a_rollback_returns_to_the_wiring_that_was_found() {
+    let home = cloned();
+    home.tama("hooks uninstall -y").ok();
+    home.tama("hooks install-release -y").ok().says("3 hooks to add");
+    home.tama("hooks rollback -y").ok().lacks("Repairs");
+    assert!(!home.has(WIRING));
+
+    home.sh("git checkout -q .").ok();
+    home.tama("hooks install-release --session-control-only -y").ok().says("Nothing to change");
+    home.tama("add hook block-unprompted-topics -y").ok();
+    home.tama("hooks rollback -y").ok().says("1 to remove");
+    assert_eq!(changed(&home), "");
+
+    home.edit_json(SOURCE, |registry| {
+        (registry["providers"][2], registry["wiring"]) = (json!("qwen"), json!("per-hook"))
+    });
+    home.tama("hooks install-release -y").ok();
+    home.tama("hooks rollback -y").ok();
+    assert_eq!(changed(&home), " M shared-hooks/registry.json\n");
+    home.tama("hooks status --check").fails();
+}
+
+#[test]
+fn a_record_of_another_branch_never_claims_the_users_entry() {
+    let home = cloned();
+    home.write("hi/s.json", json!({ "hooks": { "SessionEnd": [group("echo hi")] } }).to_string());
+    home.tama("add hook ../hi -a claude --hook-file s.json -y").ok();
+    home.sh("git checkout -q . && git clean -qfd").ok();
+    home.edit_json(WIRING, |settings| settings["hooks"]["SessionEnd"] = json!([group("echo hi")]));
+    let mine = home.read(WIRING);
+    home.tama("hooks plan --check").ok();
+
+    home.tama("import -y").ok();
+    home.sh("git checkout -q .").ok();
+    home.write(WIRING, &mine).tama("hooks uninstall -y").ok();
+    home.tama("hooks install-release -y").ok();
+    assert_eq!(home.commands_in(WIRING, "SessionEnd"), ["echo hi"]);
+}
+
+#[test]
+fn git_stays_unwired_and_a_link_that_is_not_written_through_is_no_obstacle() {
+    let home = cloned();
+    home.tama("hooks install-release --global -a gemini -y").ok();
+    home.link("project/.gemini", home.at(".gemini")).tama("hooks install-release -y").ok();
+    home.tama("hooks uninstall -a git -y").ok();
+    home.write("project/.claude/hooks/own/s.json", json!({ "hooks": { "SessionEnd": [group("own")] } }).to_string());
+    home.tama("add hook .claude/hooks/own -a claude --hook-file s.json -y").ok();
+    assert!(!home.has("project/.git/hooks/pre-commit"));
+    home.tama("remove own -y").ok();
+    home.tama("hooks rollback -y").ok().lacks("your own");
+}

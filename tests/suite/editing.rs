@@ -35,6 +35,7 @@ fn files_as_people_save_them_install_repeat_and_come_back_whole() {
         ("qwen", "{\n  \"$version\": 4\n}".into()),
         ("codebuddy", "// {\n//   \"hooks\": {}\n// }".into()),
         ("codebuddy", format!("{{\n  \"hooks\": {{\n    \"PreToolUse\": [\n      {MINE}, // why\n    ],\n  }},\n}}\n")),
+        ("droid", "// a\r".into()),
         ("devin", "{\n  \"hooks\": { // none yet\n  }\n}\n".into()),
         ("cursor", "{}\n".into()),
         ("cursor", r#"{"version": 1, "hooks": {"preToolUse": [{"command": "mine"}]}}"#.into()),

@@ -121,12 +121,28 @@ fn a_hand_written_twin_of_a_fragment_outlasts_tama() {
     let home = Home::new();
     let original = json!({ "hooks": { "Stop": [group("notify")] } }).to_string();
     home.write(CLAUDE, &original).write("twin/settings.json", &original);
-    for undo in ["hooks rollback -y", "hooks uninstall -y"] {
+    for undo in ["hooks rollback -y", "remove twin -y", "hooks uninstall -y"] {
         home.tama("add hook ../twin -a claude --hook-file settings.json -y").ok();
         assert_eq!(home.commands_in(CLAUDE, "Stop"), ["notify"]);
         home.tama("hooks plan --check").ok();
         home.tama(undo).ok();
+        assert_eq!(home.commands_in(CLAUDE, "Stop"), ["notify"]);
+        home.tama("hooks uninstall -y").ok();
         assert_eq!(home.read(CLAUDE), original);
+    }
+}
+
+#[test]
+fn such_a_twin_in_a_project_outlasts_every_uninstall() {
+    let (home, config) = (Home::new(), "project/.claude/settings.json");
+    let original = json!({ "hooks": { "Stop": [group("notify")] } }).to_string();
+    home.write(config, &original).write("twin/settings.json", &original).tama("init -a claude -y").ok();
+    for line in
+        ["add hook ../twin -a claude --hook-file settings.json -y", "hooks install-release -y", "hooks uninstall -y"]
+    {
+        home.tama(line).ok();
+        home.tama("hooks uninstall -y").ok();
+        assert_eq!(home.read(config), original, "{line}");
     }
 }
 

@@ -84,7 +84,10 @@ fn a_payload_of_64_mib_reaches_a_hook_and_a_larger_one_is_refused() {
     assert!(home.read("count").trim().parse::<usize>().unwrap() > 64 * MIB);
     capped(&home, 300, "run-hook pre_tool_use").stdin(payload(64 * MIB + 1)).done().denied("limit of 64 MiB");
     capped(&home, 300, "run-hook pre_tool_use </dev/zero").done().denied("limit of 64 MiB");
-    capped(&home, 128, "run-hook pre_tool_use").stdin("{\"a\":".repeat(100_000)).done().denied("recursion limit");
+    capped(&home, 128, "run-hook pre_tool_use")
+        .stdin("{\"a\":".repeat(100_000))
+        .done()
+        .denied("nesting reaches the limit");
 }
 
 #[test]
@@ -107,4 +110,12 @@ fn a_shell_line_past_the_limits_is_refused_unread() {
     for (line, cause) in cases {
         capped(&home, 300, "run-hook pre_tool_use").stdin(bash(&line).to_string()).done().denied(cause);
     }
+}
+
+#[test]
+fn a_package_that_would_take_the_lock_file_past_its_limit() {
+    let home = Home::new();
+    let manifest = "id = 'big'\ntype = 'hook'\nversion = '1'\ndescription = 'd'\nfiles = ['blob']\n[hook]\nevent = 'stop'\ncommand = 'true'";
+    home.write("big/tuff.toml", manifest).write("big/blob", vec![0xff; 33 << 20]);
+    home.refuses("add hook ../big -a claude -y", &["tama.lock", "limit of 64 MiB"]);
 }

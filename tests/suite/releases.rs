@@ -89,3 +89,16 @@ fn only_an_allowed_signers_archive_is_used() {
     home.sh(&format!("echo >>../{archive}")).ok();
     home.refuses(&install, &["altered after it was signed"]);
 }
+
+#[test]
+fn a_saved_plan_does_not_excuse_an_archive_from_its_signature() {
+    let home = Home::new();
+    let archive =
+        home.write("signers", "").tama("hooks seal --archive --out dist --json").ok().json()["path"].to_string();
+    let install = "hooks install-release --plan plan --allowed-signers ../signers -y";
+    home.tama(&format!("hooks plan {archive} -a claude --out plan")).ok();
+    home.tama(install).fails().says("it is not signed");
+    home.tama("hooks plan -a claude --out plan").ok();
+    home.tama(install).fails().says("has no signature");
+    assert!(!home.has(CLAUDE));
+}

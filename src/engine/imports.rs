@@ -1,0 +1,74 @@
+//! Hand-written entries that tama holds in trust: how they are noticed, and how they go back.
+
+use std::path::Path;
+
+use super::configs::Ownership;
+use super::plan::Planner;
+use super::state::Import;
+use crate::base::{Digest, Result};
+use crate::config::grammar::PROVIDER_VAR;
+use crate::config::wiring::{self, Via};
+use crate::config::{self, Document, Entry, Scaffold};
+use crate::providers::Provider;
+use crate::providers::files::File;
+use crate::registry;
+
+impl Planner<'_> {
+    /// Keeps a record for each of the user's own entries that equals a wanted fragment's, so that it outlasts that.
+    pub(super) fn revise_twins(
+        &mut self,
+        provider: &'static Provider,
+        file: &File,
+        path: &Path,
+        text: &str,
+        wanted: &[Entry],
+        known: &[Entry],
+    ) -> Result<()> {
+        let is_here = |import: &Import| import.provider == provider.target && import.path == path;
+        self.imports.retain(|import| {
+            !(import.twin && is_here(import)) || import.entries.iter().all(|(_, entry)| wanted.contains(entry))
+        });
+        let is_anyones = |entry: &Entry| {
+            !entry.command().is_some_and(|command| command.contains(PROVIDER_VAR) || command.contains(registry::DIR))
+        };
+        if !wanted.iter().any(is_anyones) {
+            return Ok(());
+        }
+        let (document, registry) = (Document::parse(provider, file.bare, text)?, &self.goal.release.registry);
+        let taken = self.imports.iter().filter(|import| is_here(import)).flat_map(|import| &import.entries);
+        let explained =
+            Ownership::new(provider.target, registry.scope, known.iter().chain(taken.map(|(_, entry)| entry)));
+        let present = Ownership::new(provider.target, registry.scope, document.entries());
+        let twin = |mapping: wiring::Mapping| match mapping.via {
+            Via::Fragment(entry) if is_anyones(&entry) && present.owns(&entry) && !explained.owns(&entry) => {
+                Some(Import {
+                    batch: self.history.next_number(),
+                    provider: provider.target,
+                    path: path.to_owned(),
+                    entries: vec![(mapping.hook_id.to_owned(), entry)],
+                    twin: true,
+                    held: false,
+                    exact: None,
+                })
+            }
+            _ => None,
+        };
+        let twins: Vec<_> =
+            wiring::mappings(provider, registry, self.engine.route(registry))?.into_iter().filter_map(twin).collect();
+        self.imports.extend(twins);
+        Ok(())
+    }
+}
+
+/// Puts imported entries back: to the byte if the file is as the import left it, and otherwise at the end.
+pub(super) fn give_back(provider: &'static Provider, file: &File, text: &str, import: &Import) -> Result<String> {
+    let exact = import.exact.as_ref().filter(|(digest, _)| *digest == Digest::of(text));
+    if let Some((restored, _)) = exact.and_then(|(_, splices)| config::apply(text, splices.clone())) {
+        return Ok(restored);
+    }
+    let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
+    Ok(Document::parse(provider, file.bare, text)?
+        .edit(&|entry| entries.contains(entry), &entries, Scaffold::default())?
+        .text
+        .unwrap_or_default())
+}
