@@ -65,7 +65,7 @@ pub(super) fn read(document: &mut Document, syntax: Syntax, has_bom: bool) -> Re
     // The parser above lets through control characters in strings, and white space that JSON does not have.
     if faults.is_empty()
         && !trailing_commas
-        && root.is_some()
+        && !body.trim_matches(super::splice::SPACE).is_empty()
         && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(body)
     {
         let line = body.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();

@@ -33,7 +33,7 @@ pub fn apply(text: &str, mut splices: Vec<Splice>) -> Option<(String, Vec<Splice
     Some((result, undo))
 }
 
-const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
+pub(super) const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 pub(super) fn newline(text: &str) -> &'static str {
     if text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::imports::give_back;
+use super::imports::{give_back, take};
 use super::journal::Revert;
 use super::plan::Planner;
 use super::report::ConfigDiff;
 use super::state::{Import, Owned, Seat};
-use crate::base::{Digest, Error, Result, files, limits};
+use crate::base::{Error, Result, files, limits};
 use crate::config::grammar::{PROVIDER_VAR, Wired};
 use crate::config::placement::{self, Candidate};
 use crate::config::{Document, Entry, Scaffold, wiring};
@@ -173,20 +173,19 @@ impl Planner<'_> {
         }
         let registry = &self.goal.release.registry;
         for import in self.imports.iter_mut().filter(|import| is_here(import)) {
+            import.held = is_seat;
             if is_seat && !held.iter().any(|old| old.is(import)) {
                 // An entry is taken only for a hook that will stand for it.
                 import.entries.retain(|(id, _)| registry.hook(id).is_some());
-                let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
-                let edited = Document::parse(provider, file.bare, text.as_deref().unwrap_or_default())?.edit(
-                    &|entry| entries.contains(entry),
-                    &[],
-                    Scaffold::default(),
-                )?;
-                text = text.and(edited.text);
-                import.exact = text.as_ref().map(|text| (Digest::of(text), edited.undo));
-                moved.extend(entries);
+                moved.extend(import.entries.iter().map(|(_, entry)| entry.clone()));
+                let Some(whole) = &text else { continue };
+                let unwire = |owned: &Owned| {
+                    let ownership = Ownership::new(provider.target, scope, known.iter());
+                    let document = Document::parse(provider, file.bare, whole).ok()?;
+                    document.edit(&|entry| ownership.owns(entry), &[], owned.scaffold.clone()).ok()?.text
+                };
+                text = Some(take(provider, file, whole, recorded.as_ref().and_then(unwire).as_deref(), import)?);
             }
-            import.held = is_seat;
         }
 
         let whole = text.clone().unwrap_or_default();

@@ -41,14 +41,10 @@ impl Planner<'_> {
         let present = Ownership::new(provider.target, registry.scope, document.entries());
         let twin = |mapping: wiring::Mapping| match mapping.via {
             Via::Fragment(entry) if is_anyones(&entry) && present.owns(&entry) && !explained.owns(&entry) => {
+                let entries = vec![(mapping.hook_id.to_owned(), entry)];
                 Some(Import {
-                    batch: self.history.next_number(),
-                    provider: provider.target,
-                    path: path.to_owned(),
-                    entries: vec![(mapping.hook_id.to_owned(), entry)],
                     twin: true,
-                    held: false,
-                    exact: None,
+                    ..Import::new(self.history.next_number(), provider.target, path.to_owned(), entries)
                 })
             }
             _ => None,
@@ -60,9 +56,32 @@ impl Planner<'_> {
     }
 }
 
+/// Takes imported entries out of `text`. `unwired` is that text as an uninstall would leave it.
+pub(super) fn take(
+    provider: &'static Provider,
+    file: &File,
+    text: &str,
+    unwired: Option<&str>,
+    import: &mut Import,
+) -> Result<String> {
+    let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
+    let without = |text| -> Result<_> {
+        let edited = Document::parse(provider, file.bare, text)?.edit(
+            &|entry| entries.contains(entry),
+            &[],
+            Scaffold::default(),
+        )?;
+        let text = edited.text.unwrap_or_default();
+        Ok(((Digest::of(&text), edited.undo), text))
+    };
+    let (exact, taken) = without(text)?;
+    (import.exact, import.exact_unwired) = (Some(exact), unwired.map(without).transpose()?.map(|(exact, _)| exact));
+    Ok(taken)
+}
+
 /// Puts imported entries back: to the byte if the file is as the import left it, and otherwise at the end.
 pub(super) fn give_back(provider: &'static Provider, file: &File, text: &str, import: &Import) -> Result<String> {
-    let exact = import.exact.as_ref().filter(|(digest, _)| *digest == Digest::of(text));
+    let exact = import.exact.iter().chain(&import.exact_unwired).find(|(digest, _)| *digest == Digest::of(text));
     if let Some((restored, _)) = exact.and_then(|(_, splices)| config::apply(text, splices.clone())) {
         return Ok(restored);
     }

@@ -94,9 +94,16 @@ pub struct Import {
     pub held: bool,
     /// The file's digest without them, and the splices that put them back exactly.
     pub exact: Option<(Digest, Vec<Splice>)>,
+    /// The same for the file without tama's entries, where it had some.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exact_unwired: Option<(Digest, Vec<Splice>)>,
 }
 
 impl Import {
+    pub fn new(batch: u64, provider: Target, path: PathBuf, entries: Vec<(String, Entry)>) -> Self {
+        Self { batch, provider, path, entries, twin: false, held: false, exact: None, exact_unwired: None }
+    }
+
     /// Whether both are records of the same taking.
     pub(super) fn is(&self, other: &Self) -> bool {
         (self.batch, self.provider, &self.path, self.twin) == (other.batch, other.provider, &other.path, other.twin)

@@ -189,7 +189,9 @@ impl<'a> Draft<'a> {
         for import in goal.imports.iter_mut().filter(|import| !import.twin) {
             let count = import.entries.len();
             import.entries.retain(|(id, _)| !self.removed.contains(id));
-            import.exact.take_if(|_| import.entries.len() < count);
+            if import.entries.len() < count {
+                (import.exact, import.exact_unwired) = (None, None);
+            }
         }
         checkout.iter().try_for_each(|checkout| engine.start_from(history, checkout, &lock, &mut goal))?;
         Ok(goal)

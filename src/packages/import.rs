@@ -194,15 +194,7 @@ impl Draft<'_> {
                 .map_or_else(|| self.insert_numbered(hook, stem(entry), imported), Ok)?;
             taken.entry(self.env.relative(&sighting.path)).or_default().push((id, entry.clone()));
         }
-        let import = |(path, entries)| Import {
-            batch,
-            provider: provider.target,
-            path,
-            entries,
-            twin: false,
-            held: false,
-            exact: None,
-        };
+        let import = |(path, entries)| Import::new(batch, provider.target, path, entries);
         imported.imports.extend(taken.into_iter().map(import));
         Ok(())
     }

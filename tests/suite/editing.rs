@@ -102,6 +102,7 @@ fn new_files_start_from_the_providers_skeleton_and_go_again() {
 fn a_file_that_its_agent_would_not_load_is_refused_with_every_other_obstacle() {
     let cases = [
         ("claude", "{\n  // no\n}", "line 2"),
+        ("claude", "\u{b}", "line 1"),
         ("claude", "{\"a\": 1,}", "invalid JSON"),
         ("claude", "{\"a\":\u{a0}1}", "invalid JSON"),
         ("claude", "{\"a\": \"x\ty\"}", "invalid JSON"),
