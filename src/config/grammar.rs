@@ -60,7 +60,7 @@ impl<'a> Wired<'a> {
         };
         let (dispatcher, event) = rest.strip_suffix(FAIL_CLOSED).unwrap_or(rest).rsplit_once(' ')?;
         let wired = Self { provider, only, dispatcher, event: Event::parse(event)? };
-        let last_word = *words(dispatcher)?.last()?;
+        let last_word = *words(dispatcher).filter(|_| !dispatcher.contains(PROVIDER_VAR))?.last()?;
         // An entry that has lost a guard is still tama's, to be repaired, if it plainly runs tama's dispatcher.
         let is_dispatcher = last_word.contains("run-hook") || dispatcher == PROJECT_DISPATCHER;
         let whole = wired.command();

@@ -52,6 +52,8 @@ struct Gap {
     has_comment: bool,
     /// The last thing in it is a comment that runs to the end of its line.
     ends_in_line_comment: bool,
+    /// Its last comment is of that kind, although a comma may follow.
+    last_comment_ends_line: bool,
     /// Where its trailing white space starts.
     tail: usize,
 }
@@ -64,7 +66,9 @@ impl Gap {
             let at = range.end - rest.len();
             let Some(first) = rest.chars().next() else { return gap };
             gap.ends_in_line_comment = rest.starts_with("//") || first == '#';
-            gap.has_comment |= first == '/' || first == '#';
+            if first == '/' || first == '#' {
+                (gap.has_comment, gap.last_comment_ends_line) = (true, gap.ends_in_line_comment);
+            }
             gap.comma = gap.comma.or((first == ',').then_some(at));
             gap.tail = at
                 + match rest.strip_prefix("/*") {
@@ -164,18 +168,13 @@ impl<'a> Container<'a> {
             if self.members.is_empty() && !self.padding().contains('\n') {
                 out.push(Splice::new(self.padding_range(), &placing.closing));
             }
-        } else if last_kept.is_none() && !self.members.is_empty() && (!self.has_comments() || !self.ends_in_comment()) {
+        } else if last_kept.is_none() && !self.members.is_empty() && !self.ends_in_comment() {
             out.push(Splice::new(self.padding_range(), padding));
         }
     }
 
     /// Whether, with every member gone, a line comment would stand last.
     fn ends_in_comment(&self) -> bool {
-        let last = self.gaps.iter().rposition(|gap| gap.has_comment);
-        last.is_some_and(|index| {
-            let start = index.checked_sub(1).map_or(self.range.start, |before| self.members[before].end);
-            let gap = &self.text[start..self.gaps[index].tail];
-            gap.contains("//") || gap.contains('#')
-        })
+        self.gaps.iter().rfind(|gap| gap.has_comment).is_some_and(|gap| gap.last_comment_ends_line)
     }
 }

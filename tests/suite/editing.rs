@@ -36,6 +36,7 @@ fn files_as_people_save_them_install_repeat_and_come_back_whole() {
         ("codebuddy", "// {\n//   \"hooks\": {}\n// }".into()),
         ("codebuddy", format!("{{\n  \"hooks\": {{\n    \"PreToolUse\": [\n      {MINE}, // why\n    ],\n  }},\n}}\n")),
         ("droid", "// a\r".into()),
+        ("droid", "{ /* https://example.com/#hooks */ }".into()),
         ("devin", "{\n  \"hooks\": { // none yet\n  }\n}\n".into()),
         ("cursor", "{}\n".into()),
         ("cursor", r#"{"version": 1, "hooks": {"preToolUse": [{"command": "mine"}]}}"#.into()),
