@@ -1,14 +1,23 @@
 //! A scratch home, and the timing of one command in it.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tama::base::Env;
 
 pub const THREE: &str = "-a claude,codex,gemini";
+
+/// Without the real agents, which an install would find and wire.
+static PATH: LazyLock<OsString> = LazyLock::new(|| {
+    let has_agent =
+        |dir: &PathBuf| tama::providers::agents().flat_map(|agent| agent.program).any(|name| dir.join(name).exists());
+    std::env::join_paths(std::env::split_paths(&Env::var("PATH").unwrap()).filter(|dir| !has_agent(dir))).unwrap()
+});
 
 pub fn tama() -> PathBuf {
     Env::var("TAMA_BIN").map_or(env!("CARGO_BIN_EXE_tama").into(), PathBuf::from)
@@ -57,12 +66,7 @@ impl Home {
         };
         let mut argv = prefix.iter().map(PathBuf::from).chain([program]).chain(words.into_iter().map(PathBuf::from));
         let mut command = Command::new(argv.next()?);
-        command
-            .args(argv)
-            .current_dir(self.at("project"))
-            .env_clear()
-            .env("HOME", self.0.path())
-            .env("PATH", Env::var("PATH")?);
+        command.args(argv).current_dir(self.at("project")).env_clear().env("HOME", self.0.path()).env("PATH", &*PATH);
         command.stdin(stdin.map_or(Stdio::null(), |file| fs::File::open(file).unwrap().into())).stdout(Stdio::null());
         Some(command)
     }

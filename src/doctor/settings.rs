@@ -81,7 +81,6 @@ pub(super) fn examine(env: &Env, project: Option<&Path>, seat: &Inspected, notes
 
 /// What the record says of the nearest folder at or above `dir` that it knows.
 fn trusts(trust: &Trust, record: &Value, dir: &Path) -> Option<bool> {
-    let real = paths::real(dir).ok()?;
     let verdicts: Vec<(&str, &str)> = match record.pointer(trust.pointer)? {
         Value::Array(folders) => folders.iter().filter_map(Value::as_str).map(|folder| (folder, "trusted")).collect(),
         Value::Object(folders) => folders
@@ -90,6 +89,7 @@ fn trusts(trust: &Trust, record: &Value, dir: &Path) -> Option<bool> {
             .collect(),
         _ => return None,
     };
+    let real = paths::real(dir).ok()?;
     let reaches = |(folder, verdict): &&(&str, &str)| {
         let top = if trust.for_parent == Some(verdict) { paths::parent(folder.as_ref()) } else { folder.as_ref() };
         dir.starts_with(top) || real.starts_with(top)

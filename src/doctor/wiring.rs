@@ -69,11 +69,11 @@ pub(super) fn examine(engine: &Engine, installation: &Installation, seat: &Inspe
             );
         }
     }
+    let is_linked = seat.path.is_symlink() || seat.dir.is_symlink();
     for other in
         installation.seats.iter().filter(|other| other.provider.target != provider.target && !other.wanted.is_empty())
     {
-        let is_one_file = (seat.path.is_symlink() || seat.dir.is_symlink())
-            && paths::real(&seat.path).ok() == paths::real(&other.path).ok();
+        let is_one_file = is_linked && paths::real(&seat.path).ok() == paths::real(&other.path).ok();
         let shares_events = || seat.wanted.iter().any(|entry| other.provider.knows_event(&entry.event));
         if provider.health.overlaps == Some(other.provider.target) || (is_one_file && shares_events()) {
             let cause = format!(

@@ -28,8 +28,10 @@ impl Programs {
     /// The programs and scripts that a hook's command is sure to need and that are not there. Without `project`,
     /// paths relative to it cannot be checked.
     pub fn missing(&mut self, hook: &Hook, dir: &Path, env: &Env, project: Option<&Path>) -> Vec<String> {
-        let line =
-            format!("TAMA_HOOK_DIR={}; {}", text::quote_if_needed(&dir.to_string_lossy()), super::command::line(hook));
+        let mut line = super::command::line(hook);
+        if line.contains("TAMA_HOOK_DIR") {
+            line = format!("TAMA_HOOK_DIR={}; {line}", text::quote_if_needed(&dir.to_string_lossy()));
+        }
         let project = project.map_or_else(|| format!("/{UNKNOWN}").into(), Path::to_owned);
         let cwd = paths::resolve(&project, hook.working_directory.as_deref().unwrap_or_default());
         let script =
