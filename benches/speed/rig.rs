@@ -12,11 +12,10 @@ use tama::base::Env;
 
 pub const THREE: &str = "-a claude,codex,gemini";
 
-/// Without the real agents, which an install would find and wire.
+/// The system's folders and what the peers need, without the real agents, which an install would find and wire.
 static PATH: LazyLock<OsString> = LazyLock::new(|| {
-    let has_agent =
-        |dir: &PathBuf| tama::providers::agents().flat_map(|agent| agent.program).any(|name| dir.join(name).exists());
-    std::env::join_paths(std::env::split_paths(&Env::var("PATH").unwrap()).filter(|dir| !has_agent(dir))).unwrap()
+    let peers = ["node", "tuff"].into_iter().filter_map(|name| Some(Env::which(name)?.parent()?.to_owned()));
+    std::env::join_paths(peers.chain(["/usr/bin", "/bin"].map(PathBuf::from))).unwrap()
 });
 
 pub fn tama() -> PathBuf {

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::edits::is_hook_folder;
 use super::journal::{Change, Step};
 use super::report::Report;
 use super::state::{Edits, Found, Generation, History, Import, Lineage, Seat, SourceChange};
 use super::workspace::{Content, Slot, Workspace, missing_dirs};
 use super::{Engine, Goal};
-use crate::base::{Digest, Error, Result, files, limits, paths, sys};
+use crate::base::{Digest, Error, Result, files, limits, paths};
 use crate::providers;
-use crate::registry::{self, Target};
+use crate::registry::Target;
 use crate::release::{Origin, Release, diff};
-use crate::store::LINK;
 
 pub struct Plan {
     pub report: Report,
@@ -41,9 +41,9 @@ pub(super) struct Planner<'a> {
     /// The wiring that the files hold now.
     pub found: Found,
     /// The goal's edits to the source, as they are recorded.
-    edits: Vec<SourceChange>,
+    pub edits: Vec<SourceChange>,
     /// Steps that are not changes to a file's contents.
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
 }
 
 impl Engine<'_> {
@@ -137,7 +137,7 @@ impl Engine<'_> {
 }
 
 impl Planner<'_> {
-    fn obstruct(&mut self, error: Error) {
+    pub fn obstruct(&mut self, error: Error) {
         self.report.obstacles.extend(error.0);
     }
 
@@ -151,91 +151,6 @@ impl Planner<'_> {
         let slot = self.workspace.open(path, mode, limit)?;
         slot.within.clone_from(&self.history.project);
         Ok(slot)
-    }
-
-    /// The release, and the links to it. `checked` is the state of the installed release, if it is the goal's.
-    fn plan_store(&mut self, checked: Option<Result<()>>) -> PathBuf {
-        let (store, env, id) = (&self.engine.store, self.engine.env, self.goal.release.id());
-        let (dir, pointer) = (store.release(id), &self.history.pointer);
-        let exists = dir.symlink_metadata().is_ok();
-        let checked = checked.or_else(|| exists.then(|| Release::open(&dir, &self.engine.digests).map(drop)));
-        if let Some(Err(damage)) = &checked {
-            self.report.repairs.extend(damage.0.iter().map(ToString::to_string));
-        }
-        if !matches!(checked, Some(Ok(()))) {
-            self.steps.push(Step { path: dir, change: Change::Release { repairs: exists } });
-        }
-        let link = Path::new(if self.history.project.is_some() { "../../../releases" } else { "releases" })
-            .join(id.to_string());
-        let latest = self.history.latest.as_ref();
-        match pointer.read_link() {
-            Ok(now) if latest.is_none_or(|latest| now.ends_with(latest.release.to_string())) => {}
-            Ok(_) => self.report.repairs.push(format!("{} points to another release", pointer.display())),
-            Err(_) if pointer.exists() => {
-                self.obstruct(Error::new("a symbolic link belongs here").path(pointer).hint("move it away"))
-            }
-            Err(_) => {
-                self.report.repairs.extend(latest.map(|_| format!("{} is missing", pointer.display())));
-                // Running agents reload their configs at once, and would refuse every tool until there is a runtime.
-                self.steps.extend(
-                    self.history
-                        .project
-                        .is_none()
-                        .then(|| Step { path: pointer.clone(), change: Change::Link { target: link.clone() } }),
-                );
-            }
-        }
-        if self.history.project.is_none() {
-            let (path, target) = (env.home.join(LINK), env.relative(&store.current()).join(registry::DIR));
-            match (path.read_link(), self.goal.seats.is_empty()) {
-                (Ok(now), true) if now == target => self.steps.push(Step { path, change: Change::Unlink }),
-                (_, true) => {}
-                (Ok(now), false) if now.ends_with("current/shared-hooks") => {}
-                _ if path.symlink_metadata().is_ok() => self.obstruct(
-                    Error::new("tama links this name to the installed hooks, but something else has it")
-                        .path(path)
-                        .hint("move it away"),
-                ),
-                _ => self.steps.push(Step { path, change: Change::Link { target } }),
-            }
-        }
-        link
-    }
-
-    fn plan_source(&mut self) {
-        let mut seen = BTreeMap::new();
-        for change @ SourceChange { path, before, after, private } in &self.goal.changes {
-            let mut inner = path.ancestors().take_while(|above| is_hook_folder(above));
-            if let Some(link) = inner.find(|above| after.is_none() && above.is_symlink()) {
-                let error = Error::new("this is a symbolic link, and what it leads to may be needed elsewhere");
-                return self.obstruct(error.path(link).hint("remove the link yourself, then run the command again"));
-            }
-            let slot = match self.open(path, if *private { 0o600 } else { 0o644 }, limits::PAYLOAD_BYTES) {
-                Ok(slot) => slot,
-                Err(error) => return self.obstruct(error),
-            };
-            let [expected, wanted] = [before, after].map(|blob| blob.as_ref().map(|blob| &blob.bytes));
-            if slot.after.as_ref() != expected && slot.after.as_ref() != wanted {
-                let error = match expected {
-                    Some(_) => Error::new("the file was edited since tama wrote it, and this would discard that edit")
-                        .hint("undo the edit first; `tama remove ID` and `tama hooks uninstall` work without that"),
-                    None => Error::new("a file is already there").hint("move it away"),
-                };
-                self.obstruct(error.path(path));
-                continue;
-            }
-            let was_executable = slot.before.as_ref().is_some_and(|(_, metadata)| sys::is_executable(metadata));
-            (slot.after, slot.executable) =
-                (wanted.cloned(), after.as_ref().map(|blob| blob.executable).filter(|is| *is != was_executable));
-            seen.insert(
-                path,
-                slot.is_changed().then(|| diff::Change::between(slot.before.is_some(), slot.after.is_some())),
-            );
-            let private = slot.old_mode().is_some_and(|mode| mode & 0o077 == 0);
-            self.edits.push(SourceChange { path: self.engine.env.relative(path), private, ..change.clone() });
-        }
-        self.report.source_edits =
-            seen.into_iter().filter_map(|(path, change)| Some((path.clone(), change?))).collect();
     }
 
     fn plan_seats(&mut self) -> Vec<Seat> {
@@ -400,9 +315,4 @@ impl Planner<'_> {
         steps.extend(emptied.into_iter().rev().map(|path| Step { path, change: Change::RemoveDir }));
         Ok((next, steps, prepared.contents))
     }
-}
-
-/// Whether `path` lies below a source's `shared-hooks`.
-fn is_hook_folder(path: &Path) -> bool {
-    path.ancestors().skip(1).any(|above| paths::name(above) == registry::DIR)
 }

@@ -49,7 +49,7 @@ pub(super) fn examine(command: &Command) -> Option<&'static Rule> {
         "restore" => {
             (&DISCARD, (args.has("worktree") || !args.has("staged")) && overwrites(command, args.value("source"), rest))
         }
-        "checkout-index" => (&DISCARD, args.has("force") && !args.has_any(&["prefix", "temp"])),
+        "checkout-index" => (&DISCARD, args.has("force") && !args.has_any(&["prefix", "temp", "stage"])),
         "switch" => (&DISCARD, args.has("discard-changes")),
         "rm" => (&DISCARD, args.has("force") && !args.has("cached") && rest.iter().any(is_everything)),
         "worktree" => (&DISCARD, first == "remove" && args.has("force")),
