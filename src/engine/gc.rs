@@ -68,6 +68,13 @@ impl Engine<'_> {
             .into_iter()
             .try_for_each(|dir| self.disk.sync(dir))?;
         garbage.other.iter().chain(&garbage.releases).try_for_each(|path| self.remove_at_once(path))?;
+        // Losing a hard link changes what `stat` says of the installed program, and every command would hash it anew.
+        let program = self.store.current().join(store::PROGRAM);
+        if !garbage.releases.is_empty()
+            && let (Ok(stamp), Ok(_)) = (self.digests.stamp(&program), self.program(None))
+        {
+            let _ = self.digests.save(&self.store, &program, stamp.blake3);
+        }
         Ok(garbage)
     }
 
