@@ -117,9 +117,10 @@ impl Engine<'_> {
     }
 
     fn remove_if_empty(&self, path: &Path) -> Result<()> {
-        let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) && !path.is_symlink();
-        match is_empty.then(|| self.disk.run(Op::RemoveDir { path })) {
-            Some(Err(error)) if !matches!(error.kind(), ErrorKind::DirectoryNotEmpty | ErrorKind::PermissionDenied) => {
+        use ErrorKind::{DirectoryNotEmpty, NotADirectory, NotFound, PermissionDenied};
+        let is_empty = fs_err::read_dir(path).map(|mut entries| entries.next().is_none());
+        match is_empty.and_then(|is_empty| if is_empty { self.disk.run(Op::RemoveDir { path }) } else { Ok(()) }) {
+            Err(error) if !matches!(error.kind(), DirectoryNotEmpty | NotADirectory | NotFound | PermissionDenied) => {
                 Err(error.into())
             }
             _ => Ok(()),
