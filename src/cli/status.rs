@@ -134,9 +134,7 @@ pub fn coverage(context: &Context, agents: &Agents, json: bool) -> Passed {
         std::iter::once("HOOK").chain(rows.iter().map(|row| providers::get(row.provider).id)).collect();
     let (git, hooks) = (providers::get(Target::Git), &installation.registry.hooks);
     if agents.admits(git.target) && hooks.iter().any(|hook| git.runs(hook)) {
-        let is_wired =
-            installation.history.installed().is_some_and(|installed| installed.providers().contains(&git.target))
-                && context.engine.git_drift(&installation).is_empty();
+        let is_wired = installation.history.wires_git() && context.engine.git_drift(&installation).is_empty();
         let wired = if is_wired { cell(GOOD, "yes") } else { cell(DIM, "no") };
         let column = hooks.iter().map(|hook| if git.runs(hook) { wired.clone() } else { cell(DIM, "-") });
         table.iter_mut().zip(column.chain([last(git.target)])).for_each(|(line, cell)| line.push(cell));

@@ -37,7 +37,7 @@ fn invalid(body: &str, message: &str, span: Option<Range<usize>>) -> Error {
     Error::new(format!("invalid TOML: {}", message.trim())).line(text::line_of(body, span.map_or(0, |span| span.start)))
 }
 
-/// For a file that is only read, at half the cost of a parse that can locate an edit.
+/// For a file that is only read, which costs less than a parse that can locate an edit.
 pub fn parse_toml<T: DeserializeOwned>(body: &str) -> Result<T> {
     ::toml::from_str(body).map_err(|error| invalid(body, error.message(), error.span()))
 }

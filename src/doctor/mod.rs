@@ -15,7 +15,6 @@ use crate::base::Result;
 use crate::engine::Engine;
 use crate::engine::inspect::Installation;
 use crate::providers::Evidence;
-
 use crate::registry::{Hook, Target};
 use crate::release::Program;
 use crate::runtime;

@@ -149,9 +149,7 @@ pub(super) fn examine_git(engine: &Engine, installation: &Installation, notes: &
     {
         return;
     }
-    let is_connected =
-        installation.history.installed().is_some_and(|installed| installed.providers().contains(&Target::Git));
-    if !is_connected {
+    if !installation.history.wires_git() {
         notes.add(
             true,
             Level::Wired,

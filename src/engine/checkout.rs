@@ -13,11 +13,12 @@ use crate::release::{LOCK, Release, Source, diff};
 impl Engine<'_> {
     /// Has `goal` start from `source` as `lock` has it.
     pub fn start_from(&self, history: &History, source: &Source, lock: &Lock, goal: &mut Goal) -> Result<()> {
+        if !source.files.contains_key(LOCK) {
+            return Ok(());
+        }
         let latest = history.latest.as_ref().filter(|_| !lock.differences(source).is_empty());
         let earlier = latest.and_then(|latest| self.release_of(latest).ok()).map(|release| release.files);
-        let Some(locked) =
-            lock.source(source, &earlier.unwrap_or_default()).filter(|_| source.files.contains_key(LOCK))
-        else {
+        let Some(locked) = lock.source(source, &earlier.unwrap_or_default()) else {
             return Ok(());
         };
         let hooks = locked.registry.hooks.iter().filter(|hook| hook.native.is_some()).cloned().collect();
@@ -32,9 +33,9 @@ impl Engine<'_> {
 
     /// Fits a goal that was made from the history to the checkout, and to the wiring that a rollback returns to.
     /// A checkout that cannot be read leaves the goal's hooks as they are, so that a rollback can mend it.
-    pub(super) fn fit_to_checkout(&self, history: &History, mut goal: Goal, wired: Option<Found>) -> Result<Goal> {
+    pub(super) fn fit_to_checkout(&self, history: &History, mut goal: Goal, wired: Found) -> Result<Goal> {
         let Some(root) = &history.project else { return Ok(goal) };
-        let Found { providers, wiring } = wired.unwrap_or_default();
+        let Found { providers, wiring } = wired;
         goal.seats = providers.iter().map(|target| (*target, root.clone())).collect();
         if providers.is_empty() {
             goal.release = Release::empty(history.scope(), None)?;
@@ -42,6 +43,9 @@ impl Engine<'_> {
         let with_lock = |source: Result<Source>| source.and_then(|source| Ok((Lock::of(&source)?, source)));
         let Ok((lock, now)) = with_lock(Source::load(self.env, root)) else { return Ok(goal) };
         self.start_from(history, &now, &lock, &mut goal)?;
+        if providers.is_empty() {
+            return Ok(goal);
+        }
         let mut files = now.files.clone();
         for change in &goal.changes {
             let name = change.path.strip_prefix(root).unwrap_or(&change.path).to_string_lossy().into_owned();
@@ -49,7 +53,7 @@ impl Engine<'_> {
             files.extend(change.after.clone().map(|blob| (name, blob)));
         }
         let then = Source::from_files(now.origin.clone(), files).and_then(|then| then.with_adopted(self.env, root));
-        let Some((lock, then)) = with_lock(then).ok().filter(|_| !providers.is_empty()) else { return Ok(goal) };
+        let Ok((lock, then)) = with_lock(then) else { return Ok(goal) };
         let locked = lock.registry(&then.registry).filter(|_| then.files.contains_key(LOCK));
         let edits = locked.as_ref().map(|_| lock.differences(&then)).unwrap_or_default();
         let kept = |edit| {

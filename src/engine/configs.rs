@@ -127,21 +127,10 @@ impl Planner<'_> {
     ) -> Result<Option<Owned>> {
         let (scope, relative) = (self.history.scope(), self.engine.env.relative(path));
         let recorded = self.recorded(provider.target, path);
-        let is_here = |import: &Import| import.provider == provider.target && import.path == relative;
-        let held: Vec<_> = self
-            .history
-            .latest
-            .iter()
-            .flat_map(|latest| &latest.imports)
-            .filter(|import| is_here(import) && import.held)
-            .collect();
-        let returned = self
-            .history
-            .latest
-            .iter()
-            .flat_map(|latest| &latest.imports)
-            .filter(|import| is_here(import) && !import.held);
-        let is_users = |entry: &Entry| returned.clone().flat_map(|import| &import.entries).any(|(_, own)| own == entry);
+        let is_here = |import: &Import| import.is_from(provider.target, &relative);
+        let earlier = self.history.latest.iter().flat_map(|latest| &latest.imports).filter(|import| is_here(import));
+        let (held, returned): (Vec<_>, Vec<_>) = earlier.partition(|import| import.held);
+        let is_users = |entry: &Entry| returned.iter().flat_map(|import| import.taken()).any(|own| own == entry);
         let locked = self.goal.locked.iter().filter(|(target, entry)| *target == provider.target && !is_users(entry));
         let locked: Vec<_> = locked.map(|(_, entry)| entry.clone()).collect();
         // A file that tama has no part in is not its business, even if it is broken.
@@ -177,7 +166,7 @@ impl Planner<'_> {
             if is_seat && !held.iter().any(|old| old.is(import)) {
                 // An entry is taken only for a hook that will stand for it.
                 import.entries.retain(|(id, _)| registry.hook(id).is_some());
-                moved.extend(import.entries.iter().map(|(_, entry)| entry.clone()));
+                moved.extend(import.taken().cloned());
                 let Some(whole) = &text else { continue };
                 let unwire = |owned: &Owned| {
                     let ownership = Ownership::new(provider.target, scope, known.iter());
@@ -215,7 +204,7 @@ impl Planner<'_> {
         let mut new = wanted.clone();
         for import in held.into_iter().rev().filter(|old| !self.imports.iter().any(|kept| kept.is(old) && kept.held)) {
             text = Some(give_back(provider, file, text.as_deref().unwrap_or_default(), import)?);
-            new.extend(import.entries.iter().map(|(_, entry)| entry.clone()));
+            new.extend(import.taken().cloned());
         }
         if text.as_ref().is_some_and(|text| text.len() > limits::DOCUMENT_BYTES) {
             return Err(Error::new(format!(

@@ -108,9 +108,7 @@ impl Engine<'_> {
     pub fn install(&self, history: &History, release: Release, source: Origin, choice: &Choice) -> Goal {
         let mut targets = self.targets(history, &release.registry, choice);
         let installed = history.installed();
-        if choice.session_control_only
-            && !installed.is_some_and(|generation| generation.providers().contains(&Target::Git))
-        {
+        if choice.session_control_only && !history.wires_git() {
             targets.remove(&Target::Git);
         }
         let mut goal = self.bare_goal("install", release, source);
@@ -165,7 +163,9 @@ impl Engine<'_> {
                 goal.declined.extend(only);
                 Ok(goal)
             }
-            None => self.fit_to_checkout(history, Goal { only: only.to_vec(), ..self.nothing(history)? }, None),
+            None => {
+                self.fit_to_checkout(history, Goal { only: only.to_vec(), ..self.nothing(history)? }, Found::default())
+            }
         }
     }
 
@@ -201,6 +201,6 @@ impl Engine<'_> {
             providers: goal.seats.iter().map(|(target, _)| *target).collect(),
             wiring: goal.release.registry.wiring.unwrap_or_default(),
         });
-        self.fit_to_checkout(history, goal, Some(found))
+        self.fit_to_checkout(history, goal, found)
     }
 }

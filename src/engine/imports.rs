@@ -24,10 +24,9 @@ impl Planner<'_> {
         wanted: &[Entry],
         known: &[Entry],
     ) -> Result<()> {
-        let is_here = |import: &Import| import.provider == provider.target && import.path == path;
-        self.imports.retain(|import| {
-            !(import.twin && is_here(import)) || import.entries.iter().all(|(_, entry)| wanted.contains(entry))
-        });
+        let is_here = |import: &Import| import.is_from(provider.target, path);
+        self.imports
+            .retain(|import| !(import.twin && is_here(import)) || import.taken().all(|entry| wanted.contains(entry)));
         let is_anyones = |entry: &Entry| {
             !entry.command().is_some_and(|command| command.contains(PROVIDER_VAR) || command.contains(registry::DIR))
         };
@@ -35,9 +34,8 @@ impl Planner<'_> {
             return Ok(());
         }
         let (document, registry) = (Document::parse(provider, file.bare, text)?, &self.goal.release.registry);
-        let taken = self.imports.iter().filter(|import| is_here(import)).flat_map(|import| &import.entries);
-        let explained =
-            Ownership::new(provider.target, registry.scope, known.iter().chain(taken.map(|(_, entry)| entry)));
+        let taken = self.imports.iter().filter(|import| is_here(import)).flat_map(Import::taken);
+        let explained = Ownership::new(provider.target, registry.scope, known.iter().chain(taken));
         let present = Ownership::new(provider.target, registry.scope, document.entries());
         let twin = |mapping: wiring::Mapping| match mapping.via {
             Via::Fragment(entry) if is_anyones(&entry) && present.owns(&entry) && !explained.owns(&entry) => {
@@ -64,7 +62,7 @@ pub(super) fn take(
     unwired: Option<&str>,
     import: &mut Import,
 ) -> Result<String> {
-    let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
+    let entries: Vec<_> = import.taken().cloned().collect();
     let without = |text| -> Result<_> {
         let edited = Document::parse(provider, file.bare, text)?.edit(
             &|entry| entries.contains(entry),
@@ -85,7 +83,7 @@ pub(super) fn give_back(provider: &'static Provider, file: &File, text: &str, im
     if let Some((restored, _)) = exact.and_then(|(_, splices)| config::apply(text, splices.clone())) {
         return Ok(restored);
     }
-    let entries: Vec<_> = import.entries.iter().map(|(_, entry)| entry.clone()).collect();
+    let entries: Vec<_> = import.taken().cloned().collect();
     Ok(Document::parse(provider, file.bare, text)?
         .edit(&|entry| entries.contains(entry), &entries, Scaffold::default())?
         .text

@@ -52,7 +52,6 @@ impl Engine<'_> {
         let installed = history.latest.as_ref().map(|latest| self.release_of(latest));
         let intact = installed.as_ref().and_then(|release| release.as_ref().ok());
         let is_same = history.latest.as_ref().is_some_and(|latest| latest.release == goal.release.id());
-
         let build = |release: &Release| release.program.as_ref().map(|program| program.build.clone());
         let (hooks, shared_files, files, source_edits, repairs, gaps, next_steps, obstacles) = Default::default();
         let report = Report {
@@ -85,12 +84,7 @@ impl Engine<'_> {
             imports: goal.imports.clone(),
             // Git's hooks are not committed, so the history knows best of them.
             found: Found {
-                providers: history
-                    .latest
-                    .iter()
-                    .flat_map(Generation::providers)
-                    .filter(|target| *target == Target::Git)
-                    .collect(),
+                providers: history.wires_git().then_some(Target::Git).into_iter().collect(),
                 ..Found::default()
             },
             edits: Vec::new(),
@@ -228,10 +222,9 @@ impl Planner<'_> {
                 && !next.lineage.edited
         };
         let same = latest.filter(same_goal);
-        let has_git = |generation: &Generation| generation.providers().contains(&Target::Git);
         let is_moot = goal.lineage.is_none()
             && match next.is_installed() {
-                true => self.in_checkout().is_some() && has_git(&next) == latest.is_some_and(has_git),
+                true => self.in_checkout().is_some() && next.wires_git() == self.history.wires_git(),
                 false => self.history.installed().is_none(),
             };
         let is_behind = !self.steps.is_empty()

@@ -66,13 +66,12 @@ impl Report {
 
     pub(super) fn find_gaps(&mut self, registry: &Registry) {
         for hook in registry.hooks.iter().filter(|hook| hook.is_enabled() && !self.providers.is_empty()) {
-            let mut runs = hook.native.is_some() && self.providers.iter().any(|target| hook.runs_on(*target));
+            let runs = self.providers.iter().any(|target| providers::get(*target).runs(hook));
             for provider in
                 self.providers.iter().filter(|target| hook.runs_on(**target)).map(|target| providers::get(*target))
             {
                 for &event in hook.events().iter().filter(|event| provider.concerns(**event)) {
                     let support = provider.hook_support(hook, event);
-                    runs |= support.level != Level::Unsupported;
                     let Some(caveat) = support.caveat else { continue };
                     match self
                         .gaps

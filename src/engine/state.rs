@@ -104,6 +104,15 @@ impl Import {
         Self { batch, provider, path, entries, twin: false, held: false, exact: None, exact_unwired: None }
     }
 
+    pub(super) fn is_from(&self, provider: Target, path: &Path) -> bool {
+        self.provider == provider && self.path == path
+    }
+
+    /// The entries, without their hooks' ids.
+    pub(super) fn taken(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().map(|(_, entry)| entry)
+    }
+
     /// Whether both are records of the same taking.
     pub(super) fn is(&self, other: &Self) -> bool {
         (self.batch, self.provider, &self.path, self.twin) == (other.batch, other.provider, &other.path, other.twin)
@@ -134,6 +143,10 @@ impl Generation {
         !self.seats.is_empty()
     }
 
+    pub fn wires_git(&self) -> bool {
+        self.seats.iter().any(|seat| seat.provider == Target::Git)
+    }
+
     pub fn providers(&self) -> Vec<Target> {
         let mut providers: Vec<_> = self.seats.iter().map(|seat| seat.provider).collect();
         providers.dedup();
@@ -160,6 +173,10 @@ impl History {
     /// The latest generation, unless it is an uninstall.
     pub fn installed(&self) -> Option<&Generation> {
         self.latest.as_ref().filter(|latest| latest.is_installed())
+    }
+
+    pub fn wires_git(&self) -> bool {
+        self.latest.as_ref().is_some_and(Generation::wires_git)
     }
 
     pub fn next_number(&self) -> u64 {

@@ -80,9 +80,7 @@ impl Engine<'_> {
     pub fn git_drift(&self, installation: &Installation) -> Vec<Drift> {
         let drift = |path, cause| Drift { provider: Some(Target::Git), path, cause };
         // A project's Git hooks are not committed, so a clone that has never installed them has not drifted.
-        let Some(installed) =
-            installation.history.installed().filter(|installed| installed.providers().contains(&Target::Git))
-        else {
+        let Some(installed) = installation.history.installed().filter(|installed| installed.wires_git()) else {
             return Vec::new();
         };
         let plan = self.release_of(installed).map(|release| {

@@ -93,22 +93,20 @@ pub(super) struct Prepared {
 }
 
 impl Workspace {
-    pub fn real(&mut self, path: &Path) -> Result<PathBuf> {
-        let follow = |link| {
-            paths::real(link).map_err(|error| Error::from(error).path(path).hint("repair the link or the folder"))
-        };
+    fn real(&mut self, path: &Path) -> std::io::Result<PathBuf> {
         if path.is_symlink() {
-            return follow(path);
+            return paths::real(path);
         }
         let dir = paths::parent(path);
         if !self.real_dirs.contains_key(dir) {
-            self.real_dirs.insert(dir.to_owned(), follow(dir)?);
+            self.real_dirs.insert(dir.to_owned(), paths::real(dir)?);
         }
         Ok(self.real_dirs[dir].join(path.file_name().unwrap_or_default()))
     }
 
     pub fn open(&mut self, path: &Path, mode: u32, limit: usize) -> Result<&mut Slot> {
-        let real = self.real(path)?;
+        let real =
+            self.real(path).map_err(|error| Error::from(error).path(path).hint("repair the link or the folder"))?;
         if !self.slots.contains_key(&real) {
             let before = files::read_with_metadata(&real, limit).map_err(|error| error.path(path))?;
             let after = before.as_ref().map(|(bytes, _)| bytes.clone());

@@ -92,7 +92,6 @@ impl<'a> Draft<'a> {
     /// Makes `files` the whole contents of the hook's folder.
     pub(super) fn put_files(&mut self, hook: &Hook, files: &Tree) {
         let folder = hook.folder();
-
         let old: Vec<_> =
             crate::release::under(&self.files, &folder).map(|(path, _)| format!("{folder}/{path}")).collect();
         old.iter().for_each(|path| _ = self.files.remove(path));

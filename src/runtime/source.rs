@@ -33,12 +33,11 @@ impl Hooks {
         let is_collected =
             || request.scope.is_user() && store.current().canonicalize().is_ok_and(|current| current != root);
         let remedy = if request.scope.is_user() { "run `tama hooks install-release`" } else { "repair that file" };
-        let source = match files::read_text(&path) {
+        let registry = match Registry::read(&root) {
             Ok(None) if is_collected() => return Self::load(request, env, store, None),
-            read => read.and_then(|text| text.ok_or_else(|| Error::new("there is no registry"))),
+            read => read.and_then(|registry| registry.ok_or_else(|| Error::new("there is no registry"))),
         };
-        let registry =
-            source.and_then(|text| Registry::parse(&text)).map_err(|error| error.path(&path).hint(remedy))?;
+        let registry = registry.map_err(|error| error.path(&path).hint(remedy))?;
         if registry.scope != request.scope {
             return Err(Error::new(format!("must be \"{}\" for this wiring", request.scope.name()))
                 .field("scope")
