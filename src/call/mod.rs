@@ -97,7 +97,9 @@ impl ToolCall {
                 verbs.iter().any(|verb| action.starts_with(verb) || action.split(['_', '-']).any(|word| word == *verb))
             };
             let kind = match () {
-                () if is_any(&["write", "edit", "create", "update"]) => Use::Modify,
+                () if is_any(&["write", "overwrite", "rewrite", "edit", "multiedit", "create", "update"]) => {
+                    Use::Modify
+                }
                 () if is_any(&["delete", "remove"]) => Use::Remove,
                 () => Use::Read,
             };

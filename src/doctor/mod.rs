@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::base::Result;
 use crate::engine::Engine;
 use crate::engine::inspect::Installation;
-use crate::providers::Evidence;
+use crate::providers::{self, Evidence};
 use crate::registry::{Hook, Target};
 use crate::release::Program;
 use crate::runtime;
@@ -144,7 +144,12 @@ fn examine_hooks(engine: &Engine, installation: &Installation, notes: &mut Notes
     let is_installed = |hook: &&Hook| {
         hook.native.is_none() && installation.seats.iter().any(|seat| hook.runs_on(seat.provider.target))
     };
-    let can_run = |hook: &&Hook| installation.seats.iter().any(|seat| seat.provider.runs(hook));
+    // Not the seats, which `--provider` may have narrowed.
+    let wired = match project {
+        Some(_) => installation.registry.providers.clone(),
+        None => installation.history.installed().map(|installed| installed.providers()),
+    };
+    let can_run = |hook: &&Hook| wired.iter().flatten().any(|target| providers::get(*target).runs(hook));
     for hook in installation.registry.hooks.iter().filter(|hook| hook.is_enabled() && !can_run(hook)) {
         let cause = format!("hook {} runs on none of the wired providers", hook.id);
         notes.add(false, Level::Wired, None, cause, "wire one that has its event: `tama hooks matrix` shows which do");

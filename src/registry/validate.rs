@@ -26,7 +26,7 @@ pub(super) fn whole(registry: &Registry, lines: &[usize]) -> Result<()> {
         if let Some(first) = seen.insert(hook.id.to_ascii_lowercase(), index) {
             fail("id", format!("duplicate id `{}`: hooks[{first}] has it too (case does not count)", hook.id));
         }
-        if registry.scope == Scope::Project && hook.dir.as_ref().is_some_and(|dir| dir.starts_with('~')) {
+        if registry.scope == Scope::Project && hook.dir.is_some() && hook.folder().starts_with('~') {
             fail("dir", "a project's hooks must live inside the project".to_owned());
         }
     }

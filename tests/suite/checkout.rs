@@ -78,6 +78,9 @@ fn a_clone_cannot_reach_outside_itself() {
         home.refuses("hooks install-release -y", &["leads out of the project"]);
     }
     let home = Home::new();
+    home.project_hooks(&["claude"], json!([with(script("a", &["stop"], "true"), json!({ "dir": "./~/.ssh" }))]));
+    home.write(".ssh/id_ed25519", "").refuses("hooks plan --root .", &["must live inside the project"]);
+    let home = Home::new();
     let greedy = json!({ "version": 1, "hooks": [with(script("a", &["stop"], "true"), json!({ "dir": "~/.ssh" }))] });
     home.write(".ssh/id_ed25519", "private bytes").write(SOURCE, greedy.to_string());
     home.tama("hooks plan -a claude").fails().says("hooks[0].dir").lacks("private bytes");

@@ -228,4 +228,5 @@ fn a_runner_finds_its_own_programs_and_a_hook_may_run_nowhere() {
     assert_eq!(git_cell(), "no");
     home.install("git");
     assert_eq!(git_cell(), "yes");
+    home.tama("doctor -a claude").env("PATH", home.path_with_tama()).ok().lacks("runs on none");
 }

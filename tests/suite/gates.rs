@@ -249,6 +249,8 @@ fn a_servers_name_says_nothing_of_its_tool_and_another_home_is_the_same_project(
     {
         assert_eq!(call(&home, &format!("mcp__{tool}"), json!({ "path": ".env" })), rule, "{tool}");
     }
+    let installed = json!({ "path": home.at(".tama/state/lock") });
+    assert_eq!(call(&home, "mcp__fs__overwrite_file", installed), "edit-installed");
     let uninstall = || call(&home, "Bash", json!({ "command": "tama --home /tmp/other hooks uninstall -y" }));
     assert_eq!(uninstall(), "pass");
     home.project_hooks(&["claude"], json!([]));
